@@ -26,8 +26,8 @@ from secondagent.formats.recognition import SUFFIXES, recognise
 from secondagent.formats.records import Grade, Piece, Run, joined
 from secondagent.formats.tool_kinds import with_kind
 from secondagent.formats.transcripts import steps_from_text
-from secondagent.models.detectors import Lead
 from secondagent.readers.course import DATA
+from secondagent.readers.detectors import Lead
 from secondagent.support.paths import with_home
 from secondagent.support.progress import progress_line
 from secondagent.support.text import decoded

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from secondagent.formats.recognition import recognise
 from secondagent.formats.tool_kinds import KINDS, kind_of, tool_name
-from secondagent.models.detectors import DETECTORS, Lead, find_leads
 from secondagent.models.mode_rates import Failures, Graded, Score, failures
 from secondagent.readers.course import table
+from secondagent.readers.detectors import DETECTORS, Lead, find_leads
 from secondagent.readers.trace_outcomes import from_grades, from_table
 from secondagent.readers.traces import Source, Trace, gather_traces
 from secondagent.support.paths import with_home
