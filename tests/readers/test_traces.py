@@ -11,9 +11,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from secondagent.formats.messages import ACTIONS, MOST_STEPS
+from secondagent.formats import plain_runs
+from secondagent.formats.messages import ACTIONS
+from secondagent.formats.transcripts import MOST_STEPS
 from secondagent.readers import public_traces as public
-from secondagent.readers import traces
 from secondagent.readers.course import table
 from secondagent.readers.traces import Step, Trace, course_trace, course_traces, read_trace
 
@@ -251,6 +252,8 @@ def test_ids_follow_contents_and_not_names(read):
         ('{"role": "a", "content": "b"}\n{"role": ', "broken at line 2"),
         ('[{"role": "a", "content": "b"}, {"price": 3}]', "entry 2 is not a message"),
         ("[1, 2]", "entry 1 is not a message"),
+        ('{"messages": ["a", 2]}', "entry 2 is not a message"),
+        ('{"system": "Be brief", "messages": ["a", 2]}', "entry 2 is not a message"),
         ('{"messages": ["a"]}\n{"messages": ["b"]}', "2 runs"),
         ('[{"messages": ["a"]}, {"messages": ["b"]}]', "2 runs"),
         pytest.param("[" * 200_000, "nested", id="deep"),
@@ -268,7 +271,7 @@ def test_limits(read, monkeypatch):
     assert "19,960 more steps" in repr(longest)
     with pytest.raises(ValueError, match="over 20,000 steps"):
         read(["a"] * (MOST_STEPS + 1))
-    monkeypatch.setattr(traces, "MOST_BYTES", 10)
+    monkeypatch.setattr(plain_runs, "MOST_BYTES", 10)
     with pytest.raises(ValueError, match="limit"):
         read(["eleven bytes"])
 

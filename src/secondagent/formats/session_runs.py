@@ -98,8 +98,8 @@ def _own(entries: list[Entry], earlier: dict[str, float]) -> list[Entry]:
 
 def _timed_steps(entries: list[Entry], name: str, asker: str) -> list[tuple[float, Step]]:
     collector, times = StepCollector(), list[float]()
-    for number, entry in enumerate(entries, 1):
-        collector.add(number, entry.message)
+    for entry in entries:
+        collector.add(entry.message)
         times += [entry.time] * (len(collector.steps) - len(times))
     speakers = {"assistant": name, "user": asker}
     steps = (replace(step, agent=speakers.get(step.agent, step.agent)) for step in collector.steps)

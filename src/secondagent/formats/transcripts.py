@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from secondagent.formats.messages import MOST_STEPS, NOBODY, Step, as_text, check_length
+from secondagent.formats.messages import NOBODY, Step, as_text
 
+MOST_STEPS = 20_000
 _FENCE = "```"
 _SPEAKER = re.compile(
     r"""(?:\[?\d[\d:.,/TZ +-]{3,30}\]?[ ])?          # a time stamp
@@ -21,6 +22,11 @@ _HEADING = re.compile(
 )
 _ROLE = re.compile(r".*(er|or|ist|yst|ant|agent|bot|lead|expert|critic|judge|team|architect|\d)")
 _GRAMMAR = re.compile(r"\b(a|an|the|is|are|was|it|this|that|to|in|for|as|my|our|your|I|we)\b", re.I)
+
+
+def check_length(steps: int) -> None:
+    if steps > MOST_STEPS:
+        raise ValueError(f"it has over {MOST_STEPS:,} steps; cut out the part you want")
 
 
 def _speaker(line: str) -> re.Match[str] | None:

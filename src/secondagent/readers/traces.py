@@ -12,29 +12,20 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from secondagent.formats.compression import content, is_compressed, opened, unpacked_name
+from secondagent.formats.compression import is_compressed, opened, unpacked_name
 from secondagent.formats.folders import files_under
-from secondagent.formats.messages import (
-    NOBODY,
-    Conversation,
-    Step,
-    check_length,
-    conversations,
-    steps_from_messages,
-)
+from secondagent.formats.messages import NOBODY, Step
+from secondagent.formats.plain_runs import plain_runs, text_of
 from secondagent.formats.recognition import SUFFIXES, recognise
 from secondagent.formats.records import Grade, Piece, Run, joined
 from secondagent.formats.tool_kinds import with_kind
-from secondagent.formats.transcripts import steps_from_text
 from secondagent.readers.course import DATA
 from secondagent.readers.detectors import Lead
 from secondagent.support.paths import with_home
 from secondagent.support.progress import progress_line
-from secondagent.support.text import decoded
 
 __all__ = ["Answer", "Step", "Trace", "course_trace", "course_traces", "read_trace"]
 
-MOST_BYTES = 50_000_000
 MOST_IN_ALL = 1_000_000_000  # bytes, unpacked, since every run is held in memory
 _WORTH_OPENING = (*SUFFIXES, ".txt", ".md", ".log")
 _FIRST_FEW = 3
@@ -123,10 +114,6 @@ def course_trace(id: str) -> Trace:
     raise ValueError(f"id must be one of {ranges}; got {id!r}")
 
 
-def _text(file: Path) -> str:
-    return decoded(content(file, MOST_BYTES)).replace("\r\n", "\n").replace("\r", "\n")
-
-
 def _id(text: str) -> str:
     """From the contents, so that a label follows its trace to another name or machine."""
     return f"own-{hashlib.sha256(text.encode()).hexdigest()[:12]}"
@@ -137,34 +124,6 @@ def _trace(run: Run, id: str = "") -> Trace:
     id = id or _id(repr((run.id.rpartition("#")[2], run.task, run.steps)))
     steps = tuple(map(with_kind, run.steps))
     return Trace(id, run.id, steps, origin, run.task, grade=run.grade, limit=run.limit)
-
-
-def _run(name: str, conversation: Conversation) -> Run:
-    steps, left_out = steps_from_messages(conversation.entries)
-    notes = [f"Entries left out because they are not messages: {left_out:,}."] * bool(left_out)
-    if conversation.other_fields:
-        notes.append(f"Fields beside the messages: {', '.join(conversation.other_fields[:20])}.")
-    return Run(name, tuple(steps), conversation.question, notes=tuple(notes))
-
-
-def _plain_traces(file: Path, name: str) -> list[Trace]:
-    if (suffix := Path(unpacked_name(file.name)).suffix.lower()) in (".csv", ".tsv", ".xlsx"):
-        raise ValueError("it is a table, which can be the runs' outcomes but holds no steps")
-    if "\0" in (text := _text(file)):
-        raise ValueError("it holds NUL bytes, so it is not plain text; save it as UTF-8")
-    # A transcript may open with a bracket too, as in "[10:02] Planner: ...".
-    if suffix in SUFFIXES or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        found = conversations(text)
-        runs = [
-            _run(f"{name}#{one.name or number}" if len(found) > 1 else name, one)
-            for number, one in enumerate(found, 1)
-        ]
-    else:
-        runs = [Run(name, tuple(steps_from_text(text)))]
-    check_length(max(len(run.steps) for run in runs))
-    if not any(run.steps for run in runs):
-        raise ValueError("it holds no messages")
-    return [_trace(run, _id(text) if len(runs) == 1 else "") for run in runs]
 
 
 @contextmanager
@@ -252,7 +211,7 @@ def _records(source: _File) -> Iterator[Trace | Run | Piece[Run]]:
         for record in format.module.runs(file):
             yield replace(record, id=f"{name}#{record.id}") if isinstance(record, Run) else record
         return
-    traces = _plain_traces(file, name)
+    traces = [_trace(run, _main_files_id(run)) for run in plain_runs(file, name)]
     named = [step.agent != NOBODY for trace in traces for step in trace.steps]
     # A README opens with a title, and may well have a "Usage:" further down.
     if stray and not (named[0] if unpacked_name(name).lower().endswith(".md") else any(named)):
@@ -263,7 +222,7 @@ def _records(source: _File) -> Iterator[Trace | Run | Piece[Run]]:
 def _main_files_id(run: Run) -> str:
     """So that a session has one id, whether or not its workers' files are given too."""
     with suppress(ValueError):  # too large
-        return _id(_text(run.main_file)) if run.main_file else ""
+        return _id(text_of(run.main_file)) if run.main_file else ""
     return ""
 
 
