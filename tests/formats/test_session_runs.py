@@ -7,7 +7,8 @@ import pytest
 
 from secondagent.formats.recognition import recognise
 from secondagent.formats.records import joined
-from secondagent.readers.traces import gather_traces, read_trace
+from secondagent.readers.traces import read_trace
+from secondagent.readers.triage import triage
 from tests.readers.test_usage_cases import CASES
 from tests.readers.test_usage_logs import at, event, spawned_by
 from tools.example_logs import write_lines
@@ -140,7 +141,7 @@ def test_a_result_that_its_tool_also_recorded_as_a_list_is_kept(tmp_path):
 def test_two_sessions_in_one_file_have_ids_of_their_own(tmp_path):
     lines = [line(1, "user", "begin"), line(2, "user", "go on", sessionId="resumed")]
     write_lines(tmp_path / "resumed.jsonl", lines)
-    assert len({trace.id for trace in gather_traces(tmp_path).traces}) == 2
+    assert len({trace.id for trace in triage(tmp_path).traces}) == 2
 
 
 def test_a_renamed_session_keeps_its_id_beside_its_workers(tmp_path):

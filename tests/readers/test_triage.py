@@ -194,8 +194,15 @@ def test_each_file_is_used_once_or_named(folder):
     assert (found.runs, found.modes["3.2"].runs) == (21, 9)
     assert all(name in repr(found) for name in strays)
     assert "SECRET" not in repr(found) + repr(found.traces)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_named_file_counts_as_named_wherever_its_folder_comes(folder, order):
+    (notes := folder / "notes.txt").write_text("No speakers\n\nat all")
+    (broken := folder / "broken.json").write_text("[{")
+    assert (triage(folder).runs, triage([folder, notes][::order]).runs) == (20, 21)
     with pytest.raises(ValueError, match=r"broken\.json.*line 1"):
-        triage([folder / "broken.json", folder])
+        triage([folder, broken][::order])
 
 
 def test_the_user_can_say_what_a_tool_does(folder):
