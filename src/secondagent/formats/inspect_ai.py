@@ -1,11 +1,14 @@
 """Inspect's logs, as `.eval` or JSON. Their `input_tokens` leaves out the cached tokens."""
 
+import copy
 import io
 import os
 import re
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import msgspec
@@ -144,10 +147,23 @@ class _Plan(msgspec.Struct, gc=False):
     config: dict[str, Any] = {}
 
 
-class _Log(msgspec.Struct):
+class _Log(msgspec.Struct, dict=True):
     eval: _Eval
     plan: _Plan = msgspec.field(default_factory=_Plan)
     samples: list[_Sample] | None = None
+
+    @cached_property
+    def settings(self) -> dict[str, str]:
+        spec, plan = self.eval, self.plan
+        return public_settings(
+            {"model": spec.model, "solver": "+".join(step.solver for step in plan.steps)},
+            spec.task_args,
+            *(step.params for step in plan.steps),
+            spec.model_generate_config | plan.config,
+            spec.model_args,
+            {"model_roles": spec.model_roles},
+            {name: value for name, value in spec.config.items() if name.endswith("_limit")},
+        )
 
 
 def opens(head: bytes) -> bool:
@@ -155,9 +171,6 @@ def opens(head: bytes) -> bool:
 
 
 def _member(archive: "ZipFile", name: str, path: FilePath) -> bytes:
-    import copy
-    import zlib
-
     import zstandard
 
     member = copy.copy(archive.getinfo(name))
@@ -217,19 +230,6 @@ def _samples(path: FilePath) -> Iterator[tuple[_Log, _Sample]]:
     yield from samples
 
 
-def _settings(log: _Log) -> dict[str, str]:
-    spec, plan = log.eval, log.plan
-    return public_settings(
-        {"model": spec.model, "solver": "+".join(step.solver for step in plan.steps)},
-        spec.task_args,
-        *(step.params for step in plan.steps),
-        spec.model_generate_config | plan.config,
-        spec.model_args,
-        {"model_roles": spec.model_roles},
-        {name: value for name, value in spec.config.items() if name.endswith("_limit")},
-    )
-
-
 def _scores(name: str, value: Any) -> Iterator[tuple[str, float | str]]:
     if isinstance(value, dict):
         for key, inner in value.items():
@@ -245,7 +245,7 @@ def _field(value: Any, name: str) -> str:
     return as_text(value.get(name) if isinstance(value, dict) else value)
 
 
-def _grade(log: _Log, sample: _Sample, own: list[_Act], settings: dict[str, str]) -> Grade:
+def _grade(log: _Log, sample: _Sample, own: list[_Act]) -> Grade:
     scores = sample.scores or {}
     used = [(event.model_name, event.usage) for _, event in own if event.usage]
     costs = [usage.total_cost for _, usage in used if usage.total_cost is not None]
@@ -254,7 +254,7 @@ def _grade(log: _Log, sample: _Sample, own: list[_Act], settings: dict[str, str]
         task=str(sample.id),
         repeat=sample.epoch,
         scores=dict(pair for name, score in scores.items() for pair in _scores(name, score.value)),
-        settings=settings,
+        settings=log.settings,
         family=log.eval.task,
         answer=next((score.answer for score in scores.values() if score.answer), ""),
         error=_field(sample.error, "message"),
@@ -266,27 +266,8 @@ def _grade(log: _Log, sample: _Sample, own: list[_Act], settings: dict[str, str]
     )
 
 
-def _scorers_spans(sample: _Sample) -> set[str]:
-    """Their own and all within them. A name would not do, as an agent may be called scorer."""
-    found = set()
-    for event in sample.events:
-        if event.event == "span_begin" and (event.type == _SCORER or event.parent_id in found):
-            found.add(str(event.id))
-    return found
-
-
-def _graded(path: FilePath) -> Iterator[tuple[str, _Sample, list[_Act], Grade]]:
-    """Grading is left out: it is no cost of the system's, and would pass for a check."""
-    settings = None
-    for log, sample in _samples(path):
-        acts, grading = _events(path, sample), _scorers_spans(sample)
-        own = [(agent, event) for agent, event in acts if event.span_id not in grading]
-        settings = settings or _settings(log)
-        yield _name(log, sample), sample, own, _grade(log, sample, own, settings)
-
-
 def grades(path: FilePath) -> Iterator[Grade]:
-    return (grade for *_, grade in _graded(path))
+    return (_grade(log, sample, _own_events(path, sample)) for log, sample in _samples(path))
 
 
 def _spans(events: list[_Event], within: str = "") -> Iterator[Span]:
@@ -312,6 +293,15 @@ def _events(path: FilePath, sample: _Sample) -> Iterator[_Act]:
     except ValueError as reason:
         raise ValueError(f"{path}, sample {sample.id!r:.40}: {reason}") from None
     return ((agents[span.id], span.detail) for span in spans if span.detail)
+
+
+def _own_events(path: FilePath, sample: _Sample) -> list[_Act]:
+    """Without the grading: it is no cost of the system's, and would pass for a check."""
+    grading = set()  # the scorers' spans and all within them, as an agent may be called scorer
+    for event in sample.events:
+        if event.event == "span_begin" and (event.type == _SCORER or event.parent_id in grading):
+            grading.add(str(event.id))
+    return [(who, event) for who, event in _events(path, sample) if event.span_id not in grading]
 
 
 def _name(log: _Log, sample: _Sample) -> str:
@@ -428,7 +418,8 @@ def _dialogue(path: FilePath, sample: _Sample, acts: list[_Act]) -> Dialogue:
 
 
 def runs(path: FilePath) -> Iterator[Run]:
-    for name, sample, acts, grade in _graded(path):
-        dialogue = _dialogue(path, sample, acts)
+    for log, sample in _samples(path):
+        own = _own_events(path, sample)
+        dialogue, grade = _dialogue(path, sample, own), _grade(log, sample, own)
         limit = _field(sample.limit, "type")
-        yield Run(name, tuple(dialogue.steps), dialogue.task, grade, limit)
+        yield Run(_name(log, sample), tuple(dialogue.steps), dialogue.task, grade, limit)

@@ -37,7 +37,7 @@ def _indexed(flat: dict[str, Any], prefix: str) -> list[dict[str, Any]]:
         if key.startswith(prefix):
             number, _, name = key[len(prefix) + 1 :].partition(".")
             if number.isdecimal():
-                items[int(number)][name.split(".", 1)[-1] if "." in name else name] = value
+                items[int(number)][name.split(".", 1)[-1]] = value
     return [items[number] for number in sorted(items)]
 
 
@@ -67,9 +67,8 @@ def _parts(message: Any, role: str) -> Iterator[Part]:
         part = part if isinstance(part, dict) else {"content": part}
         kind, id = as_text(part.get("type")), as_text(part.get("id"))
         if kind.endswith("tool_call"):
-            yield Part(
-                role, "call", call_text(as_text(part.get("name")), part.get("arguments")), id
-            )
+            text = call_text(as_text(part.get("name")), part.get("arguments"))
+            yield Part(role, "call", text, id)
         elif kind.endswith("tool_call_response"):
             yield Part(role, "result", as_text(part.get("response", part.get("result", part))), id)
         elif kind in ("blob", "binary"):
@@ -115,9 +114,8 @@ def content_of(raw: RawSpan, span: Span, known: dict[Part, Part]) -> _Content:
         else:
             facts = told | facts
     if raw.status and raw.failed:
-        error = (
-            (raw.status.message or "").split("\nTraceback")[0].strip() or error or "the span failed"
-        )
+        message = (raw.status.message or "").partition("\nTraceback")[0].strip()
+        error = message or error or "the span failed"
     is_call = span.kind == MODEL or bool(span.detail) or "gen_ai.output.messages" in facts
     if is_call:
         instructions = {"parts": facts.get("gen_ai.system_instructions")}
