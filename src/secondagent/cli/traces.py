@@ -1,6 +1,5 @@
 """`secondagent traces`: leads on MAST's failure modes in a folder of runs."""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -66,11 +65,9 @@ def traces(
         }
         given = ascii([str(path.absolute()) for path in paths])
         given += "".join(f", {name}={value!a}" for name, value in named.items() if value)
-        report = (
+        click.echo(
             f"{found}\nTo read each lead at its step, run this in a notebook:\n"
             f"  from secondagent.readers.triage import triage\n  triage({given}).reader()"
         )
-        # A report sent to a file on Windows may have an encoding that lacks a run's letters.
-        click.echo(report.encode(sys.stdout.encoding or "utf-8", "backslashreplace"))
     if found.judge and found.judge.stopped:
         raise SystemExit(1)
