@@ -63,6 +63,8 @@ def mode_codes() -> tuple[str, ...]:
 
 
 def _load(file: Path) -> _File:
+    if not file.exists():
+        return _File(format="secondagent-labels", version=VERSION, traces={})
     problem = "is not a labels file from the trace reader"
     try:
         if file.is_file() and file.stat().st_size <= MOST_BYTES:
@@ -91,8 +93,7 @@ def _histories(stored: _File) -> dict[str, list[Label]]:
 
 def read_labels(path: str | Path) -> dict[str, list[Label]]:
     """Every answer given for each trace, oldest first. A file that is absent holds none."""
-    file = with_home(path)
-    return _histories(_load(file)) if file.exists() else {}
+    return _histories(_load(with_home(path)))
 
 
 def save_label(
@@ -110,8 +111,7 @@ def save_label(
     file = with_home(path).resolve()
     # Two notebooks must not read the same old file and each write their own new one.
     with lock_on(file, _LOCK_SECONDS):
-        empty = _File(format="secondagent-labels", version=VERSION, traces={})
-        stored = _load(file) if file.exists() else empty
+        stored = _load(file)
         entry = stored.traces.setdefault(trace.id, _Entry(title=trace.title, answers=[answer]))
         if entry.answers[-1] != answer:
             entry.answers.append(answer)

@@ -59,13 +59,18 @@ def _row(*children: Any, **layout: str) -> Any:
     return widgets.HBox(children, layout={"align_items": "center", "flex": "none", **layout})
 
 
+def _refusal(error: Exception) -> str:
+    advice = 'To use another file, call trace_reader(labels="another_name.json").'
+    return f"{str(error).rstrip('.')}. Nothing was changed. {advice}"
+
+
 class TraceReader:
     """The widgets and their state. Only a click on Save label writes anything."""
 
     def __init__(self, traces: list[Trace], labels: Path) -> None:
         self.traces, self.file = traces, labels
         self.saved: dict[str, list[Label]] = {}
-        # The place and the unsaved ticks of each trace that the learner has left.
+        # The place and the unsaved ticks of each trace that has been open.
         self._drafts: dict[str, tuple[int, Label, bool]] = {}
         self._filling = False
         self._build()
@@ -73,10 +78,9 @@ class TraceReader:
         try:
             self.saved = read_labels(labels)
         except (ValueError, OSError) as error:
-            problem = self._refusal(error)
+            problem = _refusal(error)
         fresh = (index for index, trace in enumerate(traces) if trace.id not in self.saved)
-        self._open(next(fresh, 0))
-        self._refresh(problem)
+        self._open(next(fresh, 0), problem)
 
     def _build(self) -> None:
         self.chooser = widgets.Dropdown(
@@ -105,7 +109,7 @@ class TraceReader:
         )
         self.buttons = {}
         for name, act in {
-            "Next trace": lambda: self._switch((self._index + 1) % len(self.traces)),
+            "Next trace": lambda: self._open((self._index + 1) % len(self.traces)),
             "Previous step": lambda: self._move(self.position.value - 1),
             "Next step": lambda: self._move(self.position.value + 1),
             "Show all": lambda: self._move(len(self.trace.steps)),
@@ -114,10 +118,8 @@ class TraceReader:
             self.buttons[name] = widgets.Button(description=name)
             self.buttons[name].on_click(lambda _, act=act: act())
         self.buttons["Save label"].button_style = "primary"
-        for control in (self.chooser, self.position, self.decisive, self.clean):
+        for control in self.chooser, self.position, self.decisive, self.clean, *self.ticks.values():
             control.observe(self._changed, "value")
-        for tick in self.ticks.values():
-            tick.observe(self._changed, "value")
         self.widget = self._arrange()
 
     def _arrange(self) -> Any:
@@ -170,7 +172,7 @@ class TraceReader:
         done = sum(trace.id in self.saved for trace in self.traces)
         self.progress.value = f"{done} of {len(self.traces)} labelled"
 
-    def _open(self, index: int) -> None:
+    def _open(self, index: int, problem: str = "") -> None:
         self._index = index
         trace, last = self.trace, len(self.trace.steps)
         start = trace.leads[0].step if trace.leads else 1, Label(frozenset(), None), False
@@ -187,11 +189,7 @@ class TraceReader:
         self.brief.value = brief_html(trace.task, trace.team) or escaped(trace.title)
         self.length.value = f"of {last:,}"
         self._list_traces()
-
-    def _switch(self, index: int) -> None:
-        self._drafts[self.trace.id] = self.position.value, self.label, self.clean.value
-        self._open(index)
-        self._refresh()
+        self._refresh(problem)
 
     def _move(self, position: int) -> None:
         # The slider stops at its ends. Disabling a button there would drop the keyboard's focus.
@@ -201,7 +199,7 @@ class TraceReader:
         if self._filling:
             return
         if change.owner is self.chooser:
-            self._switch(change.new)
+            self._open(change.new)
             return
         with self._quietly():
             if change.new and change.owner is self.clean:
@@ -222,18 +220,13 @@ class TraceReader:
             try:
                 self.saved = save_label(self.file, self.trace, label.modes, label.decisive)
             except (ValueError, OSError) as error:
-                problem = self._refusal(error)
-            else:
-                self._list_traces()
+                problem = _refusal(error)
+            self._list_traces()
         self._refresh(problem)
-
-    @staticmethod
-    def _refusal(error: Exception) -> str:
-        advice = 'To use another file, call trace_reader(labels="another_name.json").'
-        return f"{str(error).rstrip('.')}. Nothing was changed. {advice}"
 
     def _refresh(self, problem: str = "") -> None:
         trace, label = self.trace, self.label
+        self._drafts[trace.id] = self.position.value, label, self.clean.value
         marked = label.decisive or (trace.leads[0].step if trace.leads else None)
         self.steps.value = text.steps_in_view(trace, self.position.value, marked)
         history = self.saved.get(trace.id)
