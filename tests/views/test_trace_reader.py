@@ -7,7 +7,7 @@ from PIL import Image
 
 from secondagent.readers.labels import read_labels
 from secondagent.readers.traces import Step, Trace, course_trace, course_traces
-from secondagent.views.explorer import WIDGET_VIEW
+from secondagent.support.saved_pictures import WIDGET_VIEW
 from secondagent.views.trace_reader import trace_reader
 
 TRACES = course_traces()

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from secondagent.formats.messages import Step, steps_from_messages
+from secondagent.formats.messages import Step, StepCollector
 
 _LOG_LINES = 40
 _TURNS = {
@@ -58,7 +58,7 @@ def _run(text: str, system: str) -> tuple[str, list[Step], str]:
     note = _joined(run.get("note", {}).get("text", "")).strip()
     body = run.get("trajectory") or run["content"]
     if isinstance(body[0], dict):
-        return task, steps_from_messages(body)[0], note
+        return task, StepCollector(body).steps, note
     return task, _log_steps(_joined(body), system), note
 
 

@@ -95,12 +95,14 @@ def call_text(name: str, arguments: Any) -> str:
 class StepCollector:
     """Collects steps, putting each tool's output beside the call that asked for it."""
 
-    def __init__(self) -> None:
+    def __init__(self, entries: Iterable[Any] = ()) -> None:
         self.steps: list[Step] = []
-        self.left_out = 0
+        self.left_out = 0  # entries that were a log's own bookkeeping
         self._entries = self._messages = 0
         # Some servers reuse ids, so unanswered calls are kept by id and then by message.
         self._waiting: dict[str, dict[int, deque[int]]] = {}
+        for entry in entries:
+            self.add(entry)
 
     def add(self, entry: Any) -> None:
         self._entries += 1
@@ -230,7 +232,5 @@ class StepCollector:
 
 def steps_from_messages(entries: Iterable[Any]) -> tuple[list[Step], int]:
     """The steps, and how many entries were a log's own bookkeeping and so left out."""
-    collector = StepCollector()
-    for entry in entries:
-        collector.add(entry)
+    collector = StepCollector(entries)
     return collector.steps, collector.left_out

@@ -42,10 +42,6 @@ def named(code: str) -> str:
     return f"{code} {modes()[code].name}"
 
 
-def _listed(codes: Iterable[str]) -> str:
-    return " and ".join(map(named, sorted(codes)))
-
-
 def paragraph(text: str, lead: str = "") -> str:
     return f"<p>{f'<b>{escaped(lead)}</b> ' if lead else ''}{escaped(text)}</p>"
 
@@ -88,7 +84,8 @@ def _verdict(label: Label, answer: Answer) -> str:
 
 def _spelt_out(label: Label | Answer) -> str:
     where = f", at step {label.decisive}" if label.decisive else ""
-    return f"{_listed(label.modes)}{where}" if label.modes else "no failure"
+    names = " and ".join(map(named, sorted(label.modes)))
+    return f"{names}{where}" if names else "no failure"
 
 
 def feedback(trace: Trace, history: Sequence[Label]) -> str:
