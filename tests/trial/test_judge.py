@@ -10,8 +10,8 @@ from secondagent.cli import app
 from secondagent.readers.labels import save_label
 from secondagent.readers.traces import Step, Trace
 from secondagent.readers.triage import triage
-from secondagent.trial.asking import OUT_OF_TOKENS
 from secondagent.trial.judge import MOST_CHARACTERS, judge
+from secondagent.trial.server_runner import OUT_OF_TOKENS
 from tests.trial.stand_in import StandIn, completion
 
 FLAG = (

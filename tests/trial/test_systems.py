@@ -89,7 +89,7 @@ time.sleep(100)"""
 
 
 def test_endless_output_is_a_crash(out, script, monkeypatch):
-    monkeypatch.setattr("secondagent.trial.own_systems.MOST_OUTPUT", 1000)
+    monkeypatch.setattr("secondagent.trial.system_runs.MOST_OUTPUT", 1000)
     noisy = script("noisy", "import time\nwhile True: print('2\\n' * 900); time.sleep(0.01)")
     found = compare_systems({"noisy": noisy}, TASKS[:1], out, repeats=1)
     assert list(found.details.fault) == ["crashed"]

@@ -1,6 +1,5 @@
 """`secondagent trial` from end to end, against a stand-in server with scripted replies."""
 
-import dataclasses
 import multiprocessing
 import os
 import signal
@@ -18,8 +17,8 @@ from click.testing import CliRunner
 from secondagent.cli import app
 from secondagent.formats.trial_file import is_trial_file
 from secondagent.readers.trials import BASELINES, read_trial
-from secondagent.trial import asking, runner
-from secondagent.trial.server import find_server
+from secondagent.trial import runner, server_runner
+from secondagent.trial.server import Server
 from tests.trial.stand_in import StandIn, completion, role
 
 KEY = "sk-stand-in-0123456789"
@@ -29,7 +28,7 @@ one_context = cache(ssl.create_default_context)
 
 @pytest.fixture
 def server(monkeypatch):
-    monkeypatch.setattr(asking, "PAUSES", (0, 0))
+    monkeypatch.setattr(server_runner, "PAUSES", (0, 0))
     monkeypatch.delenv("SECONDAGENT_API_KEY", raising=False)
     monkeypatch.setattr("ssl.create_default_context", one_context)
     monkeypatch.setattr("os.fsync", lambda file: None)
@@ -256,8 +255,9 @@ def test_a_server_that_asks_for_the_newer_name_of_the_limit_gets_it(trial, serve
 
 
 def test_openai_is_sent_only_what_its_reasoning_models_accept(trial, server, out, monkeypatch):
-    as_openai = dataclasses.replace(find_server(server.url), is_openai=True)
-    monkeypatch.setattr("secondagent.trial.options.find_server", lambda *_: as_openai)
+    as_openai = Server(server.url)
+    as_openai.is_openai = True
+    monkeypatch.setattr("secondagent.trial.options.Server", lambda *_: as_openai)
     trial("--tasks", 1, "--max-calls", 1)
     assert set(server.requests[0]) == {"model", "messages", "max_completion_tokens"}
     assert read_trial(out).settings["temperature"] == 1
@@ -360,11 +360,11 @@ def test_the_file_is_for_its_owner_alone(trial, out):
 def test_a_key_is_not_sent_unencrypted_to_another_computer(monkeypatch):
     """This parses addresses and calls none of them."""
     monkeypatch.delenv("SECONDAGENT_API_KEY", raising=False)
-    assert find_server("http://models.test/v1").key is None
+    assert Server("http://models.test/v1").key is None
     monkeypatch.setenv("SECONDAGENT_API_KEY", KEY)
     with pytest.raises(ValueError, match="unencrypted"):
-        find_server("http://models.test/v1")
-    assert find_server("http://models.test/v1", allow_http=True).key == KEY
+        Server("http://models.test/v1")
+    assert Server("http://models.test/v1", allow_http=True).key == KEY
 
 
 def test_a_grader_replaces_exact_matching(trial, server, out, own, tmp_path):
@@ -521,9 +521,9 @@ def test_which_addresses_count_as_openai(monkeypatch):
     """This parses addresses and calls none of them."""
     monkeypatch.delenv("SECONDAGENT_API_KEY", raising=False)
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    assert find_server("https://api.openai.com/v1").key == KEY
+    assert Server("https://api.openai.com/v1").key == KEY
     for url in ("http://api.openai.com", "https://api.openai.com.test", "https://api.openai.com@a"):
-        assert find_server(url).key is None
+        assert Server(url).key is None
 
 
 @pytest.mark.parametrize("status", [200, 400, 401])

@@ -11,13 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from secondagent.trial.answers import final_answer, final_number, without_thinking
-from secondagent.trial.calculation import calculation_task
-from secondagent.trial.calculator import check_working
+from secondagent.trial.calculation_tasks import calculation_task, check_working
+from secondagent.trial.grader_file import load_verifier
 from secondagent.trial.options import generated_tasks
-from secondagent.trial.own_checks import load_verifier
 from secondagent.trial.schemes import choice_of, verdict_of
 from secondagent.trial.task_file import own_tasks
-from secondagent.trial.writing import check_requirements, writing_task
+from secondagent.trial.writing_tasks import check_requirements, writing_task
 
 any_task = given(st.integers(1, 500), st.integers(1, 8), st.integers(0, 99))
 ORDER = "My order is 3 lamps at $12 each plus $1,200 for a desk, minus a $5 voucher."

@@ -67,7 +67,7 @@ _file = partial(option, type=PATH, metavar="FILE")
     help="Cap on the dollars that your own systems report.",
 )
 @option("--dry-run", is_flag=True, help="State the calls and stop.")
-def trial(parallel: int, dry_run: bool, yes: bool, **given: Any) -> None:
+def trial(dry_run: bool, yes: bool, **given: Any) -> None:
     """Compare your own systems, or one agent with several on a real model.
 
     With --system, your commands take turns on the tasks in --task-file. With --base-url and
@@ -78,7 +78,7 @@ def trial(parallel: int, dry_run: bool, yes: bool, **given: Any) -> None:
     """
     from secondagent.reports.trial import report
     from secondagent.trial.options import trial_from
-    from secondagent.trial.supervision import INTERRUPTED, run_to_end
+    from secondagent.trial.runner import INTERRUPTED
 
     _check_options(given)
     with refusing():
@@ -86,17 +86,16 @@ def trial(parallel: int, dry_run: bool, yes: bool, **given: Any) -> None:
         if dry_run:
             click.echo(runner.plan())
             return
-        ask_to_start(runner.plan(), yes or not runner.caps.calls)
+        ask_to_start(runner.plan(), yes or not runner.limits.max_calls)
         with _ending_tidily():
-            run_to_end(runner, parallel)
+            runner.run()
 
     click.echo(report(runner.store.trial, runner.store.regraded))
     if shortfall := runner.shortfall():
         click.echo(shortfall, err=True)
         raise SystemExit(130 if runner.stopped == INTERRUPTED else 1)
-    click.echo(
-        f"Saved in {runner.out}. For intervals and a verdict, give it to `secondagent outcomes`."
-    )
+    out = runner.store.path
+    click.echo(f"Saved in {out}. For intervals and a verdict, give it to `secondagent outcomes`.")
 
 
 @contextmanager

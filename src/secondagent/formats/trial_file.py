@@ -12,6 +12,8 @@ VERSION = 2
 # Why a run has no answer, in words that follow "Runs that".
 CRASHED, TIMED_OUT, OUT_OF_TOKENS = "crashed", "timed out", "ran out of tokens"
 
+Messages = list[dict[str, str]]
+
 
 class _Record(msgspec.Struct, tag_field="record", tag=str.lower, omit_defaults=True):
     pass
@@ -42,7 +44,7 @@ class Sent(_Record):
 class Call(_Record):
     task: str
     step: str
-    messages: list[dict[str, str]]
+    messages: Messages
     reply: str
     prompt_tokens: int
     reply_tokens: int

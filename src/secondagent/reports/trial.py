@@ -1,37 +1,15 @@
-"""What is said before a trial and after it."""
+"""What is said of a trial's results."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
-from secondagent.formats.trial_file import OUT_OF_TOKENS, Call, Grade, Question, Run
+from secondagent.formats.trial_file import OUT_OF_TOKENS, Call, Grade, Question
 from secondagent.readers.trials import BASELINES, VOTE, Trial
 from secondagent.support.wording import counted, money, printable
 
 # Fewer tasks than this could all repeat themselves by chance.
 TASKS_TO_JUDGE_SAMPLING = 3
-
-
-def plan(work: str, fewest: int, saved: Trial, limits: tuple[int, int, float | None]) -> str:
-    calls, tokens, usd = limits
-    caps = f"Hard caps: {calls:,} calls and {tokens:,} tokens."
-    if usd is not None:
-        caps = f"Caps: {calls:,} calls and, as the systems report them, {tokens:,} tokens and "
-        caps += f"{money(usd)}."
-    lines = [work, caps]
-    if answered := len(saved.of(Call)) + len(saved.of(Run)):
-        lines.append(f"Resuming: {answered:,} calls are saved and will not be repeated.")
-    if fewest > calls:
-        lines.append("It will stop at the cap on calls before it is finished.")
-    return "\n".join(lines)
-
-
-def unfinished(cause: str | None, left: int, unit: str, out: Path) -> str:
-    return (
-        f"{cause or 'Some calls failed.'}\nUnfinished {unit}: {left:,}. "
-        f"All else is saved in {out}; run the same again to resume."
-    )
 
 
 def sampling_warning(trial: Trial) -> str | None:

@@ -1,6 +1,6 @@
 """The caps. What a call may cost is reserved before it is sent, and settled afterwards."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from secondagent.formats.trial_file import Call, Error, Record, Run, Sent
 from secondagent.support.wording import money
@@ -8,42 +8,35 @@ from secondagent.support.wording import money
 MAX_CALLS = 2_000
 MAX_TOKENS = 1_000_000
 MAX_USD = 20.0
-# Room for what a server wraps around the messages: role markers and a default system prompt.
-WRAPPING = 200
-WRAPPING_PER_MESSAGE = 10
 
 
-class Caps(NamedTuple):
-    calls: int
-    tokens: int
-    # Only the user's own systems report dollars.
-    usd: float | None = None
+@dataclass(frozen=True)
+class Limits:
+    """What every kind of trial is held to. The caps count all that is in its file."""
+
+    max_calls: int
+    max_tokens: int
+    parallel: int
+    timeout: float
+    max_usd: float | None = None  # Only the user's own systems report dollars.
+
+    def check(self, **counts: int) -> None:
+        """For callers in Python, whose arguments no command line has checked."""
+        for name, count in {**counts, "parallel": self.parallel}.items():
+            if not isinstance(count, int) or count < 1:
+                raise ValueError(f"{name} must be a whole number, 1 or more; got {count!r}")
+        caps = {"calls": self.max_calls, "tokens": self.max_tokens, "usd": self.max_usd or 0}
+        for name, cap in caps.items():
+            if not cap >= 0:
+                raise ValueError(f"max_{name} must be 0 or more; got {cap!r}")
+        if not 0 < self.timeout <= 86_400:
+            raise ValueError(f"timeout must be above 0 and at most a day; got {self.timeout!r}")
 
 
-def check_limits(caps: Caps, timeout: float, **counts: int) -> None:
-    """For callers in Python, whose arguments no command line has checked."""
-    for name, count in counts.items():
-        if not isinstance(count, int) or count < 1:
-            raise ValueError(f"{name} must be a whole number, 1 or more; got {count!r}")
-    limits = {"max_calls": caps.calls, "max_tokens": caps.tokens, "max_usd": caps.usd or 0}
-    for name, cap in limits.items():
-        if not cap >= 0:
-            raise ValueError(f"{name} must be 0 or more; got {cap!r}")
-    if not 0 < timeout <= 86_400:
-        raise ValueError(f"timeout must be above 0 and at most a day; got {timeout!r}")
-
-
-def worst_case(messages: list[dict[str, str]], reply_tokens: int) -> int:
-    """A token is at least a byte, so a count of bytes bounds it without knowing the tokeniser."""
-    sizes = (len(message["content"].encode()) + WRAPPING_PER_MESSAGE for message in messages)
-    return sum(sizes) + WRAPPING + reply_tokens
-
-
-class Budget:
+class Spending:
     """What has been spent over the file's whole life, in all the runs that have added to it."""
 
-    def __init__(self, caps: Caps, records: list[Record]) -> None:
-        self.caps = caps
+    def __init__(self) -> None:
         # A call whose cost is not known, or not yet, counts at its reservation.
         self.calls, self.tokens, self.usd = 0, 0, 0.0
         # What a server has been seen to charge beyond the worst case; reserved from then on.
@@ -51,12 +44,10 @@ class Budget:
         # The most tokens and dollars that each of the user's systems has spent on one run.
         self.dearest: dict[str, tuple[int, float]] = {}
         self._reserved: dict[tuple[str, str], tuple[Sent, int]] = {}
-        for record in records:
-            self.note(record)
 
-    def refusal(self, sent: Sent) -> str | None:
+    def refusal(self, sent: Sent, limits: Limits) -> str | None:
         """Why a call that may cost this much cannot be sent, if it cannot."""
-        calls, tokens, usd = self.caps
+        calls, tokens, usd = limits.max_calls, limits.max_tokens, limits.max_usd
         if self.calls >= calls:
             return f"The cap of {calls:,} calls is reached. Raise --max-calls to go on."
         passed = "The next call could pass the cap of {}. Raise --max-{} to go on."

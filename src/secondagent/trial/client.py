@@ -9,10 +9,9 @@ from typing import Annotated, Any
 
 import msgspec
 
-from secondagent.formats.trial_file import Call
+from secondagent.formats.trial_file import Call, Messages
 from secondagent.support.wording import printable
 from secondagent.trial.answers import without_thinking
-from secondagent.trial.schemes import Messages
 from secondagent.trial.server import KEY_VARIABLE, SHORTEST_REAL_KEY, Model
 
 try:
@@ -96,11 +95,11 @@ def _was_cut(messages: Messages, tokens: int) -> bool:
 
 
 class Client:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, timeout: float) -> None:
         server = model.server
-        self._server, self._model, self._has_answered = server, model, False
+        self._server, self._model, self._timeout = server, model, timeout
         self._limit = NEWER_LIMIT if server.is_openai else "max_tokens"
-        self._own_temperature = False
+        self._has_answered = self._own_temperature = False
         # The library would also send an organisation, a project and headers meant for OpenAI.
         foreign = [] if server.is_openai else [n for n in os.environ if n.startswith("OPENAI_")]
         withheld = {name: os.environ.pop(name) for name in foreign}
@@ -108,7 +107,7 @@ class Client:
             self._openai = openai.AsyncOpenAI(
                 base_url=server.address,
                 api_key=server.key or "none",
-                default_headers={"Authorization": server.authorization or "Bearer none"},
+                default_headers={"Authorization": server.authorization},
                 default_query=server.query,
                 timeout=None,
                 # The library's own retries would escape the caps, the file and Ctrl-C.
@@ -179,7 +178,7 @@ class Client:
             options["temperature"] = model.temperature
         try:
             # The library's own limit starts again with each byte, and some servers send blanks.
-            async with asyncio.timeout(model.timeout):
+            async with asyncio.timeout(self._timeout):
                 response = await self._openai.chat.completions.with_raw_response.create(
                     model=model.name, **options
                 )

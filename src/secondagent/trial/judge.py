@@ -3,19 +3,18 @@
 import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
-from secondagent.formats.trial_file import Call, Error, Question
+from secondagent.formats.trial_file import Error, Question
 from secondagent.models.agreement import cohen_kappa
-from secondagent.models.detectors import Lead
 from secondagent.models.mode_rates import Score, score
 from secondagent.readers.course import table
+from secondagent.readers.detectors import Lead
 from secondagent.readers.labels import Label, first_answers, mode_codes
 from secondagent.readers.traces import Trace
 from secondagent.readers.triage import Judgement, Triage, tally
@@ -23,11 +22,10 @@ from secondagent.reports.traces import steps_text
 from secondagent.support.paths import with_home
 from secondagent.support.wording import counted
 from secondagent.trial.answers import without_thinking
-from secondagent.trial.asking import OUT_OF_TOKENS, ServerRunner
-from secondagent.trial.budget import MAX_CALLS, MAX_TOKENS, Caps, check_limits
-from secondagent.trial.server import Model, find_server
-from secondagent.trial.store import saved_trial
-from secondagent.trial.supervision import run_to_end
+from secondagent.trial.budget import MAX_CALLS, MAX_TOKENS, Limits
+from secondagent.trial.server import Model, Server
+from secondagent.trial.server_runner import OUT_OF_TOKENS, ServerRunner
+from secondagent.trial.store import Store
 from secondagent.trial.tasks import checksum
 
 MOST_CHARACTERS = 100_000  # of a run in one prompt
@@ -53,36 +51,33 @@ class _Finding(msgspec.Struct):
     why: str = ""
 
 
-class _Prompt(NamedTuple):
-    name: str
-    step: str  # the text's checksum, so that a prompt that has changed is asked again
-    text: str
-
-
-class _Judging(ServerRunner[_Prompt]):
+class _Judging(ServerRunner):
     unit = "runs"
 
-    def __init__(self, prompts: Mapping[str, str], model: Model, out: Path, caps: Caps) -> None:
-        super().__init__(model, out, caps)
-        self.jobs = [_Prompt(name, checksum(text), text) for name, text in prompts.items()]
-        self.questions = [Question(name, "", "", None) for name in prompts]
-        self.settings = model.settings
-        self.fewest_calls = len(self.jobs) - len(self._answered())
+    def __init__(self, traces: Sequence[Trace], model: Model, out: Path, limits: Limits) -> None:
+        modes = table("mast_modes").iterrows()
+        listed = "\n".join(f"{code} {mode['name']}: {mode.definition}" for code, mode in modes)
+        self._prompts, self.cut = {}, 0
+        for trace in traces:
+            record, was_cut = _record(trace)
+            self._prompts[trace.id] = _BRIEF.format(modes=listed, record=record)
+            self.cut += was_cut
+        # A step is named by its prompt's checksum, so one that has changed is asked again.
+        self._steps = {id: checksum(prompt) for id, prompt in self._prompts.items()}
+        store = Store(out, model.settings, [Question(id, "", "", None) for id in self._prompts])
+        super().__init__(model, list(self._prompts), store, limits)
+        self.fewest_calls = sum(not self.finished(job) for job in self.jobs)
         self.work = f"{counted(self.fewest_calls, 'call')} to {model}."
 
-    def finished(self, job: _Prompt) -> bool:
-        return (job.name, job.step) in self.store.calls
+    def finished(self, job: str) -> bool:
+        return (job, self._steps[job]) in self.store.calls
 
-    async def do(self, job: _Prompt) -> None:
-        await self.ask(job.name, job.step, [{"role": "user", "content": job.text}])
-
-    def _answered(self) -> list[Call]:
-        calls = {(c.task, c.step): c for c in saved_trial(self.out, self.settings).of(Call)}
-        return [call for job in self.jobs if (call := calls.get((job.name, job.step)))]
+    async def do(self, job: str) -> None:
+        await self.ask(job, self._steps[job], [{"role": "user", "content": self._prompts[job]}])
 
     def replies(self) -> tuple[dict[str, str], str | None]:
-        """The whole replies by name, and why any are missing."""
-        answered = self._answered()
+        """The whole replies by the run's id, and why any are missing."""
+        answered = [call for key in self._steps.items() if (call := self.store.calls.get(key))]
         whole = {call.task: without_thinking(call.reply) for call in answered if not call.cut_off}
         if len(answered) < len(self.jobs):
             return whole, self.stopped or self.store.trial.of(Error)[-1].message
@@ -109,27 +104,6 @@ def _leads(reply: str, trace: Trace) -> list[Lead] | None:
         if all(x.mode in mode_codes() and 1 <= x.step <= len(trace.steps) for x in leads):
             return sorted(leads, key=lambda lead: -lead.step)  # a tally keeps a mode's last
     return None
-
-
-def _answers(found: Triage, labels: str | Path | None) -> dict[str, Label]:
-    if labels is None:
-        return {}
-    answers = first_answers(labels)
-    if not any(trace.id in answers for trace in found.traces):
-        raise ValueError(f"{labels} labels none of these runs. Label some in the trace reader.")
-    return answers
-
-
-def _prompts(traces: Iterable[Trace]) -> tuple[dict[str, str], int]:
-    """A prompt for each run, and how many had their texts cut."""
-    modes = table("mast_modes").iterrows()
-    listed = "\n".join(f"{code} {mode['name']}: {mode.definition}" for code, mode in modes)
-    prompts, cut = {}, 0
-    for trace in traces:
-        record, was_cut = _record(trace)
-        prompts[trace.id] = _BRIEF.format(modes=listed, record=record)
-        cut += was_cut
-    return prompts, cut
 
 
 def _scores(
@@ -170,15 +144,16 @@ def judge(
     Replies are kept in `out`, so a second call pays only for the runs that have none yet.
     `confirm` is shown the plan, and raises to refuse it.
     """
-    caps = Caps(max_calls, max_tokens)
-    check_limits(caps, timeout, parallel=parallel, reply_tokens=reply_tokens)
-    asked = Model(find_server(base_url, key_env, allow_http), model, 0, reply_tokens, timeout)
-    answers = _answers(found, labels)
-    prompts, cut = _prompts(found.traces)
-    judging = _Judging(prompts, asked, with_home(out), caps)
+    limits = Limits(max_calls, max_tokens, parallel, timeout)
+    limits.check(reply_tokens=reply_tokens)
+    asked = Model(Server(base_url, key_env, allow_http), model, 0, reply_tokens)
+    answers = {} if labels is None else first_answers(labels)
+    if labels is not None and not any(trace.id in answers for trace in found.traces):
+        raise ValueError(f"{labels} labels none of these runs. Label some in the trace reader.")
+    judging = _Judging(found.traces, asked, with_home(out), limits)
     if judging.fewest_calls:
         confirm(judging.plan())
-        run_to_end(judging, parallel)
+        judging.run()
     replies, stopped = judging.replies()
     read = {n: _leads(replies[t.id], t) for n, t in enumerate(found.traces) if t.id in replies}
     leads = {n: some for n, some in read.items() if some is not None}
@@ -195,7 +170,7 @@ def judge(
             "The judge is unvalidated: label some of these runs, picked at random, and give the "
             "labels file."
         )
-    if cut:
+    if cut := judging.cut:
         notes.append(f"The judge saw {counted(cut, 'long run')} with the longest texts cut short.")
     if unusable := len(read) - len(leads):
         notes.append(

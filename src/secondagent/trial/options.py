@@ -6,16 +6,17 @@ from types import SimpleNamespace
 from typing import Any
 
 from secondagent.readers.trials import SCHEMES, VERIFIER
-from secondagent.trial import calculation, writing
-from secondagent.trial.budget import Caps
-from secondagent.trial.own_checks import code_checksum, load_grader, load_verifier
+from secondagent.trial.budget import Limits
+from secondagent.trial.calculation_tasks import calculation_task
+from secondagent.trial.grader_file import code_checksum, load_grader, load_verifier
 from secondagent.trial.scheme_trial import SchemeTrial
-from secondagent.trial.server import Model, find_server
+from secondagent.trial.server import Model, Server
 from secondagent.trial.systems import SystemTrial
 from secondagent.trial.task_file import own_tasks
 from secondagent.trial.tasks import Task
+from secondagent.trial.writing_tasks import writing_task
 
-FAMILIES = {writing.FAMILY: writing.writing_task, calculation.FAMILY: calculation.calculation_task}
+FAMILIES = {"writing": writing_task, "calculation": calculation_task}
 LEVELS = tuple(map(str, range(1, 9)))
 
 
@@ -78,14 +79,14 @@ def _schemes(text: str | None, chosen: list[Task]) -> tuple[str, ...]:
 
 def trial_from(given: SimpleNamespace) -> SystemTrial | SchemeTrial:
     tasks, source = _tasks(given)
-    caps = Caps(given.max_calls, given.max_tokens, given.max_usd if given.system else None)
+    max_usd = given.max_usd if given.system else None
+    limits = Limits(given.max_calls, given.max_tokens, given.parallel, given.timeout, max_usd)
     if given.system:
-        systems = _commands(given.system)
-        return SystemTrial(systems, tasks, given.repeats, given.timeout, given.out, caps)
-    server = find_server(given.base_url, given.key_env, given.allow_http)
+        return SystemTrial(_commands(given.system), tasks, given.repeats, given.out, limits)
+    server = Server(given.base_url, given.key_env, given.allow_http)
     # OpenAI's reasoning models take no other temperature than 1.
     insists, usual = given.temperature is not None, 1.0 if server.is_openai else 0.8
     temperature = given.temperature if insists else usual
-    model = Model(server, given.model, temperature, given.reply_tokens, given.timeout, insists)
+    model = Model(server, given.model, temperature, given.reply_tokens, insists)
     schemes = _schemes(given.schemes, tasks)
-    return SchemeTrial(model, tasks, schemes, given.repeats, given.team, source, given.out, caps)
+    return SchemeTrial(model, tasks, schemes, given.repeats, given.team, source, given.out, limits)

@@ -5,12 +5,11 @@ from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from secondagent.formats.trial_file import Call
+from secondagent.formats.trial_file import Call, Messages
 from secondagent.readers.trials import REVIEWER, SELECTOR, VERIFIER, VOTE
 from secondagent.trial.answers import labelled, without_thinking
 from secondagent.trial.tasks import Brief
 
-Messages = list[dict[str, str]]
 # Makes the call for a named step, or returns the recorded one, so schemes share their drafts.
 Ask = Callable[[str, Messages], Awaitable[Call]]
 
@@ -26,6 +25,7 @@ REVIEW = (
 REVISE = "A reviewer said: {review}\nWrite your reply again, corrected."
 SELECT = "{prompt}\n\n{drafts}\n\nWhich reply is best? Give only its number."
 RETRY = "A check failed: {complaints}\nWrite your reply again, corrected."
+PROMPTS = (REVIEW, REVISE, SELECT, RETRY)
 
 
 @dataclass(frozen=True)
@@ -41,37 +41,90 @@ class Attempt:
         return sum(call.tokens for call in self.calls)
 
 
-def text(call: Call) -> str:
+class Schemes:
+    """The ways to answer one task. Each scheme is the method of its name."""
+
+    def __init__(self, brief: Brief, ask: Ask, team: int) -> None:
+        self._brief, self._ask, self._team = brief, ask, team
+
+    async def draft(self, number: int) -> Call:
+        return await self._ask(f"draft {number}", _user(self._brief.prompt))
+
+    async def reviewer(self) -> Attempt:
+        """A reviewer with a clean context reads the draft. Unless it approves, it is revised."""
+        first = await self.draft(1)
+        request = REVIEW.format(prompt=self._brief.prompt, draft=_text(first))
+        review = await self._ask("review", _user(request))
+        if (verdict := verdict_of(_text(review))) == "approved":
+            return Attempt([first, review], first, verdict)
+        revision = await self._follow_up("revision", first, REVISE.format(review=_text(review)))
+        return Attempt([first, review, revision], revision, verdict)
+
+    async def selector(self) -> Attempt:
+        """The model picks one of several drafts. If it names none, the first stands."""
+        drafts = [await self.draft(number + 1) for number in range(self._team)]
+        listing = "\n\n".join(f"Reply {n}:\n{_text(call)}" for n, call in enumerate(drafts, 1))
+        request = SELECT.format(prompt=self._brief.prompt, drafts=listing)
+        selection = await self._ask("selection", _user(request))
+        choice = choice_of(_text(selection), self._team)
+        verdict = "chose" if choice else "unclear"
+        return Attempt([*drafts, selection], drafts[(choice or 1) - 1], verdict)
+
+    async def vote(self) -> Attempt:
+        return self._commonest([await self.draft(number + 1) for number in range(self._team)])
+
+    async def verifier(self) -> Attempt:
+        """The writer is told what the code found wrong, for up to `team` tries. The last stands."""
+        calls = [await self.draft(1)]
+        while len(calls) < self._team and (found := self.complaints(calls[-1])):
+            request = RETRY.format(complaints=" ".join(found))
+            calls.append(await self._follow_up(f"retry {len(calls)}", calls[-1], request))
+        return Attempt(calls, calls[-1])
+
+    async def baseline(self, scheme: str, budget: int) -> Attempt:
+        """One agent, given the tokens that the scheme spent on this task, to spend on fresh drafts.
+
+        It votes where answers are comparable. Where they are not, and against the verifier scheme,
+        it stops at the first draft that the verifier accepts, and falls back on the vote.
+        """
+        verifying = self._brief.verifier and (scheme == VERIFIER or not self._brief.comparable)
+        drafts = [await self.draft(1)]
+        while not verifying or self.complaints(drafts[-1]):
+            left = budget - sum(call.tokens for call in drafts)
+            has_room = left > drafts[0].prompt_tokens and len(drafts) < MOST_DRAFTS
+            if not has_room or (another := await self.draft(len(drafts) + 1)).tokens > left:
+                return self._commonest(drafts)
+            drafts.append(another)
+        return Attempt(drafts, drafts[-1])
+
+    def handed_in(self, call: Call) -> str:
+        """A reply cut off before the label that it was asked for is reasoning, and no answer."""
+        unfinished = call.cut_off and self._brief.asks_for_label and not labelled(_text(call))
+        return "" if unfinished else _text(call)
+
+    def complaints(self, call: Call) -> list[str]:
+        if reply := self.handed_in(call):
+            return self._brief.complaints(reply)
+        return ["The reply ended before it gave an answer."]
+
+    async def _follow_up(self, step: str, draft: Call, request: str) -> Call:
+        # Servers refuse an empty message.
+        earlier = {"role": "assistant", "content": _text(draft) or "(no reply)"}
+        return await self._ask(step, [*_user(self._brief.prompt), earlier, *_user(request)])
+
+    def _commonest(self, drafts: list[Call]) -> Attempt:
+        """The first draft with the most votes. A draft with no answer casts none."""
+        answers = [self._brief.answer(self.handed_in(call)) for call in drafts]
+        votes = Counter(answer for answer in answers if answer)
+        return Attempt(drafts, drafts[answers.index(max(answers, key=lambda each: votes[each]))])
+
+
+def _text(call: Call) -> str:
     return without_thinking(call.reply)
-
-
-def handed_in(brief: Brief, call: Call) -> str:
-    """A reply that was cut off before the label that it was asked for is reasoning, no answer."""
-    unfinished = call.cut_off and brief.asks_for_label and not labelled(text(call))
-    return "" if unfinished else text(call)
-
-
-def complaints(brief: Brief, call: Call) -> list[str]:
-    reply = handed_in(brief, call)
-    return brief.complaints(reply) if reply else ["The reply ended before it gave an answer."]
 
 
 def _user(content: str) -> Messages:
     return [{"role": "user", "content": content}]
-
-
-def _follow_up(brief: Brief, draft: Call, request: str) -> Messages:
-    # Servers refuse an empty message.
-    earlier = {"role": "assistant", "content": text(draft) or "(no reply)"}
-    return [*_user(brief.prompt), earlier, *_user(request)]
-
-
-async def draft(brief: Brief, ask: Ask, number: int) -> Call:
-    return await ask(f"draft {number}", _user(brief.prompt))
-
-
-async def _drafts(brief: Brief, ask: Ask, team: int) -> list[Call]:
-    return [await draft(brief, ask, number) for number in range(1, team + 1)]
 
 
 def verdict_of(review: str) -> str:
@@ -84,17 +137,6 @@ def verdict_of(review: str) -> str:
     return "approved" if (word == "approve") != bool(negated) else "rejected"
 
 
-async def reviewer(brief: Brief, ask: Ask, team: int) -> Attempt:
-    """A reviewer with a clean context reads the draft. Unless it approves, the writer revises."""
-    first = await draft(brief, ask, 1)
-    review = await ask("review", _user(REVIEW.format(prompt=brief.prompt, draft=text(first))))
-    verdict = verdict_of(text(review))
-    if verdict == "approved":
-        return Attempt([first, review], first, verdict)
-    revision = await ask("revision", _follow_up(brief, first, REVISE.format(review=text(review))))
-    return Attempt([first, review, revision], revision, verdict)
-
-
 def choice_of(selection: str, team: int) -> int | None:
     """The draft that a selection names, by a bare number or as "Reply 2"; None if unclear."""
     bare = re.match(r"\W*(\d{1,2})\W*(?:\n|$)", selection)
@@ -104,61 +146,6 @@ def choice_of(selection: str, team: int) -> int | None:
         else re.findall(r"(?i)\b(?:reply|answer|option)\W{0,3}(\d{1,2})\b", selection)
     )
     return int(named[0]) if len(set(named)) == 1 and 1 <= int(named[0]) <= team else None
-
-
-async def selector(brief: Brief, ask: Ask, team: int) -> Attempt:
-    """The model picks one of several drafts. If it names none, the first stands."""
-    drafts = await _drafts(brief, ask, team)
-    listing = "\n\n".join(f"Reply {n}:\n{text(call)}" for n, call in enumerate(drafts, 1))
-    selection = await ask("selection", _user(SELECT.format(prompt=brief.prompt, drafts=listing)))
-    choice = choice_of(text(selection), team)
-    verdict = "chose" if choice else "unclear"
-    return Attempt([*drafts, selection], drafts[(choice or 1) - 1], verdict)
-
-
-def _commonest(brief: Brief, drafts: list[Call]) -> Call:
-    """The first draft with the most votes. A draft with no answer casts none."""
-    answers = [brief.answer(handed_in(brief, call)) for call in drafts]
-    votes = Counter(answer for answer in answers if answer)
-    return drafts[max(range(len(drafts)), key=lambda index: votes[answers[index]])]
-
-
-async def vote(brief: Brief, ask: Ask, team: int) -> Attempt:
-    drafts = await _drafts(brief, ask, team)
-    return Attempt(drafts, _commonest(brief, drafts))
-
-
-async def verifier(brief: Brief, ask: Ask, team: int) -> Attempt:
-    """The writer is told what the code found wrong, for up to `team` tries. The last one stands."""
-    calls = [await draft(brief, ask, 1)]
-    while len(calls) < team and (found := complaints(brief, calls[-1])):
-        request = RETRY.format(complaints=" ".join(found))
-        calls.append(await ask(f"retry {len(calls)}", _follow_up(brief, calls[-1], request)))
-    return Attempt(calls, calls[-1])
-
-
-RUN = {REVIEWER: reviewer, SELECTOR: selector, VOTE: vote, VERIFIER: verifier}
-
-
-async def resampled(brief: Brief, ask: Ask, scheme: str, budget: int) -> Attempt:
-    """One agent, given the tokens that the scheme spent on this task, to spend on fresh drafts.
-
-    It votes where answers are comparable. Where they are not, and against the verifier scheme,
-    it stops at the first draft that the verifier accepts, and falls back on the vote.
-    """
-    verifying = brief.verifier is not None and (scheme == VERIFIER or not brief.comparable)
-    drafts = [await draft(brief, ask, 1)]
-    while True:
-        if verifying and not complaints(brief, drafts[-1]):
-            return Attempt(drafts, drafts[-1])
-        left = budget - sum(call.tokens for call in drafts)
-        if left <= drafts[0].prompt_tokens or len(drafts) == MOST_DRAFTS:
-            break
-        another = await draft(brief, ask, len(drafts) + 1)
-        if another.tokens > left:
-            break
-        drafts.append(another)
-    return Attempt(drafts, _commonest(brief, drafts))
 
 
 def calls_per_task(schemes: tuple[str, ...], repeats: int, team: int) -> tuple[int, int]:

@@ -1,6 +1,5 @@
 """A trial of the user's own systems, side by side on the user's own tasks."""
 
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from os import PathLike
@@ -13,11 +12,11 @@ from secondagent.reports.trial import report
 from secondagent.support.paths import with_home
 from secondagent.support.wording import counted, printable
 from secondagent.trial.answers import without_thinking
-from secondagent.trial.budget import MAX_CALLS, MAX_TOKENS, MAX_USD, Caps, check_limits
-from secondagent.trial.own_checks import load_grader
-from secondagent.trial.own_systems import Command, Function
-from secondagent.trial.runner import Runner
-from secondagent.trial.supervision import run_to_end
+from secondagent.trial.budget import MAX_CALLS, MAX_TOKENS, MAX_USD, Limits
+from secondagent.trial.grader_file import load_grader
+from secondagent.trial.runner import Runner, say
+from secondagent.trial.store import Store
+from secondagent.trial.system_runs import Command, Function
 from secondagent.trial.task_file import own_tasks
 from secondagent.trial.tasks import Task, checksum
 
@@ -34,34 +33,32 @@ class SystemTrial(Runner[Round]):
         systems: Mapping[str, Callable[[str], Any] | str],
         tasks: list[Task],
         repeats: int,
-        timeout: float,
         out: Path,
-        caps: Caps,
+        limits: Limits,
     ) -> None:
-        super().__init__(out, caps)
         names = list(systems)
         if not names or not all(isinstance(n, str) and n.strip() == n != "" for n in names):
             raise ValueError("Give one or more systems, each with a name.")
         self._systems = {n: Function(s) if callable(s) else Command(s) for n, s in systems.items()}
-        self._timeout, self._faults_in_a_row = timeout, Counter[str]()
+        self._faults_in_a_row = Counter[str]()
         # The systems take turns to go first, so that a warm cache or a slow hour favours none.
         orders = [names[first:] + names[:first] for first in range(len(names))]
-        self.jobs = [
+        rounds = [
             (task, run + 1, orders[(number + run) % len(names)])
             for run in range(repeats)
             for number, task in enumerate(tasks)
         ]
-        self.questions = [task.question for task in tasks]
-        self.settings = {
+        settings = {
             # A command may hold a key, so only its checksum is saved.
             "systems": {name: checksum(s.description) for name, s in self._systems.items()},
             "repeats": repeats,
             # A time-out counts as a failure, so the limit is part of what is measured.
-            "timeout": timeout,
+            "timeout": limits.timeout,
             "tasks": len(tasks),
             "tasks_checksum": checksum([(t.name, t.family, t.brief.prompt) for t in tasks]),
         }
-        self.fewest_calls = len(self.jobs) * len(names)
+        super().__init__(rounds, Store(out, settings, [task.question for task in tasks]), limits)
+        self.fewest_calls = len(rounds) * len(names)
         lines = [
             f"{counted(len(tasks), 'task')} and {counted(repeats, 'repeat')} "
             f"need {counted(self.fewest_calls, 'call')} in all to:",
@@ -93,18 +90,19 @@ class SystemTrial(Runner[Round]):
             )
 
     async def _start(self, run: Run, task: Task) -> Run:
-        self.reserve(Sent(run.task, run.step, *self.budget.dearest.get(run.system, (0, 0.0))))
+        tokens, usd = self.store.spending.dearest.get(run.system, (0, 0.0))
+        self.reserve(Sent(run.task, run.step, tokens, usd))
         try:
-            await self._systems[run.system].fill(run, task.brief.prompt, self._timeout)
+            await self._systems[run.system].fill(run, task.brief.prompt, self.limits.timeout)
         except ValueError as error:
             # A fault in how the system is connected says nothing of how good it is.
-            self.record(Error(run.task, run.step, str(error), None))
+            self.store.add(Error(run.task, run.step, str(error), None))
             raise
-        self.record(run)
+        self.store.add(run)
         faults = self._faults_in_a_row
         faults[run.system] = faults[run.system] + 1 if run.fault else 0
         if run.fault:
-            self.say(printable(f"{run.system} {run.fault} on {run.task}. {run.message}"))
+            say(printable(f"{run.system} {run.fault} on {run.task}. {run.message}"))
         if faults[run.system] == MOST_FAULTS_IN_A_ROW:
             self.stop(
                 f"{printable(run.system)} gave no reply {MOST_FAULTS_IN_A_ROW} times in a row. "
@@ -132,18 +130,18 @@ def compare_systems(
     A function takes the prompt and returns its reply, or a dict of `reply`, `tokens` and `usd`.
     `tasks` is a task file, or dicts with its columns.
     """
-    caps = Caps(max_calls, max_tokens, float(max_usd))
-    check_limits(caps, timeout, repeats=repeats, parallel=parallel)
+    limits = Limits(max_calls, max_tokens, parallel, timeout, float(max_usd))
+    limits.check(repeats=repeats)
     if not isinstance(systems, Mapping) or not all(
         callable(system) or isinstance(system, str) for system in systems.values()
     ):
         raise ValueError("systems must be a dict from names to functions or commands")
     source = with_home(tasks) if isinstance(tasks, str | PathLike) else tasks
     chosen = own_tasks(source, load_grader(grader) if grader else None)
-    trial = SystemTrial(systems, chosen, repeats, timeout, with_home(out), caps)
+    trial = SystemTrial(systems, chosen, repeats, with_home(out), limits)
     print(trial.plan())
-    run_to_end(trial, parallel)
+    trial.run()
     print(report(trial.store.trial, trial.store.regraded))
     if shortfall := trial.shortfall():
-        print(shortfall, file=sys.stderr)
+        say(shortfall)
     return trial.store.trial

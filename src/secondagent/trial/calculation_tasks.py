@@ -1,16 +1,22 @@
-"""The calculation family's verifier: a calculator run over the writer's own working.
+"""The calculation family: the total of an order, in several steps.
 
-It knows nothing of what the question means, so it accepts the wrong sum done correctly.
+Its verifier is a calculator run over the writer's own working. It knows nothing of what the
+question means, so it accepts the wrong sum done correctly.
 """
 
 import ast
 import operator
+import random
 import re
 from fractions import Fraction
 from itertools import pairwise
 
 from secondagent.trial.answers import NUMBER, final_number, plain_number, undecorated
+from secondagent.trial.tasks import Brief, Task
 
+FAMILY = "calculation"
+GOODS = ("chair", "lamp", "desk", "rug", "clock", "kettle", "mirror", "stool", "fan")
+INSTRUCTION = "Show only the sums, then the answer."
 _OPERATIONS = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -22,6 +28,23 @@ _TIMES = re.compile(r"×|·|\\?\btimes\b|\\cdot|\bat\b|(?<![a-z])x(?![a-z])", re
 _WORDS = re.compile(r"\([a-z ]+\)|/?[a-z]+", re.IGNORECASE)
 _SUM = re.compile(r"[-+*/(). \d]*")
 LONGEST_SUM = 400
+
+
+def calculation_task(number: int, difficulty: int, seed: int) -> Task:
+    """Level 1 adds two small prices. Level n has n quantities to multiply, and larger numbers."""
+    rng = random.Random(f"{FAMILY} {seed} {number}")
+    goods = rng.sample(GOODS, max(difficulty, 2))
+    prices = rng.sample(range(6, 14 * difficulty**3), len(goods))
+    counts = [1 if difficulty == 1 else rng.randint(2, 2 * difficulty**3) for _ in goods]
+    voucher = rng.randint(2, 5 * difficulty**2)
+    order = " plus ".join(
+        f"${price} for a {name}" if count == 1 else f"{count} {name}s at ${price} each"
+        for count, name, price in zip(counts, goods, prices, strict=True)
+    )
+    question = f"My order is {order}, minus a ${voucher} voucher. What is the total?"
+    total = sum(count * price for count, price in zip(counts, prices, strict=True)) - voucher
+    brief = Brief(f"{question}\n{INSTRUCTION}", final_number, True, check_working)
+    return Task(f"{FAMILY}-{number:03}", FAMILY, brief, str(total))
 
 
 def check_working(prompt: str, reply: str) -> list[str]:

@@ -1,16 +1,15 @@
 """Asking a model's server within caps, trying again where that may help, and never twice."""
 
-from pathlib import Path
-from typing import Protocol, TypeVar
-
-from secondagent.formats.trial_file import Call, Error, Sent
+from secondagent.formats.trial_file import Call, Error, Messages, Sent
 from secondagent.trial.answers import without_thinking
-from secondagent.trial.budget import Caps, worst_case
-from secondagent.trial.runner import Runner, UnansweredError
-from secondagent.trial.schemes import Messages
+from secondagent.trial.budget import Limits
+from secondagent.trial.runner import Runner, UnansweredError, say
 from secondagent.trial.server import Model
 from secondagent.trial.store import Store
 
+# Room for what a server wraps around the messages: role markers and a default system prompt.
+WRAPPING = 200
+WRAPPING_PER_MESSAGE = 10
 # Seconds before the second and the third try of a call.
 PAUSES = (1.0, 5.0)
 MOST_FAILURES_IN_A_ROW = 3
@@ -20,33 +19,26 @@ OUT_OF_TOKENS = (
 )
 
 
-class _Named(Protocol):
-    @property
-    def name(self) -> str: ...
+class ServerRunner(Runner[str]):
+    """A job is the name of a task."""
 
-
-Job = TypeVar("Job", bound=_Named)
-
-
-class ServerRunner(Runner[Job]):
-    def __init__(self, model: Model, out: Path, caps: Caps) -> None:
-        super().__init__(out, caps)
+    def __init__(self, model: Model, jobs: list[str], store: Store, limits: Limits) -> None:
+        # Tasks that have failed before go last, so that a few cannot hold up the rest.
+        failed = {error.task for error in store.trial.of(Error)}
+        super().__init__(sorted(jobs, key=lambda job: job in failed), store, limits)
         self.model = model
         self._given_up: set[tuple[str, str]] = set()
         self._failed_tasks: set[str] = set()
 
-    def begin(self, store: Store) -> None:
+    def run(self) -> None:
         from secondagent.trial.client import Client
 
-        super().begin(store)
-        self._client = Client(self.model)
-        # Tasks that have failed before go last, so that a few cannot hold up the rest.
-        failed = {error.task for error in store.trial.of(Error)}
-        self.jobs = sorted(self.jobs, key=lambda job: job.name in failed)
+        self._client = Client(self.model, self.limits.timeout)
+        super().run()
 
-    async def run(self, parallel: int) -> None:
+    async def do_all(self) -> None:
         try:
-            await super().run(parallel)
+            await super().do_all()
         finally:
             await self._client.close()
 
@@ -55,29 +47,31 @@ class ServerRunner(Runner[Job]):
             return saved
         if (task, step) in self._given_up:
             raise UnansweredError
+        # A token is at least a byte, so a count of bytes bounds them without knowing the tokeniser.
+        sizes = (len(message["content"].encode()) + WRAPPING_PER_MESSAGE for message in messages)
+        worst_case = sum(sizes) + WRAPPING + self.model.reply_tokens
         for pause in (*PAUSES, None):
-            reserved = worst_case(messages, self.model.reply_tokens) + self.budget.surcharge
-            self.reserve(Sent(task, step, reserved))
+            self.reserve(Sent(task, step, worst_case + self.store.spending.surcharge))
             outcome = await self._client.call(task, step, messages)
             if isinstance(outcome, Call):
-                self.record(outcome)
+                self.store.add(outcome)
                 if without_thinking(outcome.reply):
                     self._failed_tasks.clear()
                 else:
                     self._note_failure(task, OUT_OF_TOKENS)
                 return outcome
             failure = outcome
-            self.record(Error(task, step, failure.message, failure.tokens))
+            self.store.add(Error(task, step, failure.message, failure.tokens))
             if pause is None or not failure.passing or self.stopped:
                 break
             seconds = max(pause, failure.wait)
-            self.say(f"{failure.message} Trying again in {seconds:g} s.")
+            say(f"{failure.message} Trying again in {seconds:g} s.")
             await self.pause(seconds)
         self._given_up.add((task, step))
         if failure.fatal:
             self.stop(failure.message)
         else:
-            self.say(f"Task {task!r}: {failure.message}")
+            say(f"Task {task!r}: {failure.message}")
             self._note_failure(task, failure.message)
         raise UnansweredError
 
