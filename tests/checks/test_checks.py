@@ -4,7 +4,6 @@ Each module there has RIGHT, {exercise: answer}, and WRONG, {exercise: {words of
 answer}}.
 """
 
-import copy
 import pkgutil
 from importlib import import_module
 
@@ -14,16 +13,17 @@ import pytest
 
 from secondagent import checks
 from secondagent.checks import NotYet, check, find_exercise
-from secondagent.checks.exercise import Exercise
+from secondagent.checks.exercise import Exercise, exercise
 from secondagent.models.tokens import fanout_tokens
 
 MODULES = [
     import_module(f"{checks.__name__}.{m.name}") for m in pkgutil.iter_modules(checks.__path__)
 ]
 NAMES = [
-    f"{module.__name__.rpartition('.')[2]}.{exercise.name}"
+    f"{module.__name__.rpartition('.')[2]}.{name}"
     for module in MODULES
-    for exercise in getattr(module, "EXERCISES", [])
+    for name, value in vars(module).items()
+    if isinstance(value, Exercise)
 ]
 
 
@@ -58,11 +58,13 @@ def test_plausible_wrong_answers_get_their_own_diagnosis(name):
 def test_a_constant_fails(name):
     exercise = find_exercise(name)
     for case in exercise.cases[0], exercise.cases[-1]:
-        constant = exercise.reference(*copy.deepcopy(case))  # A case may hold a portal to use up.
+        constant, _ = exercise.key(*case)
         assert complaint(exercise, lambda *_, constant=constant: constant).startswith("Not yet")
 
 
-SHARE = Exercise("share", lambda part, whole: part / whole, [(1, 4), (0, 5), (1, 30), (7, 9)])
+@exercise((1, 4), (0, 5), (1, 30), (7, 9))
+def share(part, whole):
+    return part / whole, {}
 
 
 def prints(part, whole):
@@ -86,31 +88,31 @@ def prints(part, whole):
     ],
 )
 def test_slips_common_to_all_exercises_are_named(answer, words):
-    assert words in complaint(SHARE, answer)
+    assert words in complaint(share, answer)
 
 
 @pytest.mark.parametrize("carrier", [np.float32, np.array, lambda value: round(value, 4)])
 def test_any_kind_of_number_passes(carrier, capsys):
-    SHARE.judge(lambda top, bottom: print("noise") or carrier(top / bottom))
+    share.judge(lambda top, bottom: print("noise") or carrier(top / bottom))
     assert capsys.readouterr().out == ""
 
 
 @pytest.mark.parametrize("carrier", [list, tuple, np.array, pd.Series])
 def test_any_kind_of_sequence_is_compared_by_its_items(carrier):
-    doubled = Exercise("doubled", lambda items: [2 * item for item in items], [([1, 2],), ([3],)])
+    doubled = Exercise(lambda items: ([2 * item for item in items], {}), [([1, 2],), ([3],)])
     doubled.judge(lambda items: carrier([2 * item for item in items]))
     assert "should give [2, 4]" in complaint(doubled, carrier)
 
 
 def test_percentages_in_a_list_are_named_and_shown_as_plain_numbers():
-    shares = Exercise("shares", lambda items: [item / sum(items) for item in items], [([1, 2],)])
+    shares = Exercise(lambda items: ([item / sum(items) for item in items], {}), [([1, 2],)])
     message = complaint(shares, lambda items: list(100 * np.array(items) / sum(items)))
     assert "this is a percentage" in message
     assert "gave [33.3333, 66.6667]" in message
 
 
 def test_an_answer_cannot_spoil_the_cases():
-    total = Exercise("total", lambda items: sum(items), [([1, 2],), ([3, 4],)])
+    total = Exercise(lambda items: (sum(items), {}), [([1, 2],), ([3, 4],)])
     complaint(total, lambda items: items.pop())
     assert total.cases == [([1, 2],), ([3, 4],)]
 

@@ -6,8 +6,7 @@ import nbformat
 import pandas as pd
 import pytest
 
-from secondagent.checks import NotYet
-from secondagent.checks.case_to_solve import EXERCISES
+from secondagent.checks import NotYet, find_exercise
 from secondagent.formats.compression import content
 from secondagent.models.decision import Decision
 from secondagent.readers.course import DATA
@@ -104,10 +103,10 @@ def test_the_lesson_and_the_exercises_keep_the_secrets(folder):
     assert not SPOILERS.search("\n".join(cell.source for cell in cells_of(folder)))
 
 
-@pytest.mark.parametrize("exercise", EXERCISES, ids=lambda exercise: exercise.name)
-def test_a_check_keeps_the_secrets(exercise):
-    for answer in WRONG[exercise.name].values():
+@pytest.mark.parametrize("name", WRONG)
+def test_a_check_keeps_the_secrets(name):
+    for answer in WRONG[name].values():
         with pytest.raises(NotYet) as raised:
-            exercise.judge(answer)
+            find_exercise(f"case_to_solve.{name}").judge(answer)
         assert not SPOILERS.search(str(raised.value).splitlines()[0])
         assert "should give" not in str(raised.value)

@@ -1,4 +1,4 @@
-"""Exercise checks: one mechanism, and a module per lesson that lists its exercises."""
+"""Exercise checks: one mechanism, and a module per lesson that states its exercises."""
 
 from importlib import import_module
 from typing import Any
@@ -11,8 +11,8 @@ __all__ = ["NotYet", "check", "find_exercise"]
 def find_exercise(name: str) -> Exercise:
     """The exercise called, say, "token_arithmetic.tree_size"."""
     lesson, _, function = name.partition(".")
-    exercises: list[Exercise] = import_module(f"{__name__}.{lesson}").EXERCISES
-    return {exercise.name: exercise for exercise in exercises}[function]
+    exercise: Exercise = getattr(import_module(f"{__name__}.{lesson}"), function)
+    return exercise
 
 
 def check(name: str, namespace: dict[str, Any]) -> None:

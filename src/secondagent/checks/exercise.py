@@ -8,13 +8,15 @@ import math
 import numbers
 import reprlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 Function = Callable[..., Any]
 Case = tuple[Any, ...]
+Mistakes = Mapping[str, Any]
+Key = tuple[Any, Mistakes]  # for one case, the right result and those of the mistakes
 
 
 class NotYet(AssertionError):
@@ -28,34 +30,59 @@ class NotYet(AssertionError):
         return str(self).splitlines()
 
 
+class Either:
+    """The results of several forms of one mistake."""
+
+    def __init__(self, *results: Any) -> None:
+        self.results = results
+
+
+@dataclass(frozen=True)
+class Described:
+    """A function to hand to an answer, which a message shows by its description."""
+
+    description: str
+    function: Function
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.function(*arguments, **keywords)
+
+    def __repr__(self) -> str:
+        return f"<{self.description}>"
+
+
 @dataclass(frozen=True)
 class Exercise:
-    """A function to write, judged against `reference` on `cases`, which go from small to large.
+    """A function to write, with the name and the arguments of its `key`.
 
-    `mistakes` maps a diagnosis to a function that makes that mistake, or to several. An answer
-    that agrees with one on every case gets its diagnosis. `accepts(got, expected, *case)` replaces
-    the comparison where answers may rightly differ. It returns True, False, or what is wrong.
+    For each of the `cases`, which go from small to large, the key returns the right result and, by
+    diagnosis, what each known mistake would give. An answer that agrees with a mistake on every
+    case gets its diagnosis. `accepts(got, wanted, *case)` replaces the comparison where answers may
+    rightly differ. It returns True, False, or what is wrong.
     """
 
-    name: str
-    reference: Function
+    key: Callable[..., Key]
     cases: Sequence[Case]
-    mistakes: Mapping[str, Function | list[Function]] = field(default_factory=dict)
     tolerance: float = 5e-3  # relative, so that a sensibly rounded answer passes
     accepts: Callable[..., bool | str] | None = None
-    reveal: bool = True  # whether a message may show the expected value
+    reveal: bool = True  # whether a message may show the right result
+
+    @property
+    def name(self) -> str:
+        return self.key.__name__
 
     def judge(self, answer: Any) -> None:
         if not callable(answer):
             raise NotYet(f"{self.name} should be a function, but it is {_shown(answer)}.")
-        results = [_outcome(answer, case) for case in self.cases]
+        results = [outcome(answer, *case) for case in self.cases]
         if all(result is None or result is ... for result in results):
             raise _nothing_returned(self.name, answer)
-        expected = [self.reference(*copy.deepcopy(case)) for case in self.cases]
+        expected, mistakes = zip(*(self.key(*copy.deepcopy(c)) for c in self.cases), strict=True)
         for case, got, wanted in zip(self.cases, results, expected, strict=True):
             verdict = self._verdict(got, wanted, case)
             if verdict is not True:
-                advice = self._named_mistake(results) or verdict or _advice(results, expected, got)
+                named = self._named_mistake(results, mistakes)
+                advice = named or verdict or _advice(results, expected, got)
                 raise NotYet(f"{advice}\n{self._report(case, got, wanted)}")
 
     def _verdict(self, got: Any, wanted: Any, case: Case) -> bool | str:
@@ -65,25 +92,28 @@ class Exercise:
             return self.accepts(got, wanted, *case)
         return same(got, wanted, self.tolerance)
 
-    def _named_mistake(self, results: list[Any]) -> str | None:
-        for diagnosis, forms in self.mistakes.items():
-            for mistake in forms if isinstance(forms, list) else [forms]:
-                pairs = zip(results, self.cases, strict=True)
-                if all(same(got, _outcome(mistake, case), self.tolerance) for got, case in pairs):
-                    return diagnosis
+    def _named_mistake(self, results: Sequence[Any], mistakes: Sequence[Mistakes]) -> str | None:
+        for diagnosis in mistakes[0]:
+            if same(results, [each[diagnosis] for each in mistakes], self.tolerance):
+                return diagnosis
         return None
 
     def _report(self, case: Case, got: Any, wanted: Any) -> str:
-        names = inspect.signature(self.reference).parameters
-        given = ", ".join(f"{n}={_shown(value)}" for n, value in zip(names, case, strict=False))
+        names = inspect.signature(self.key).parameters
+        given = ", ".join(f"{n}={_shown(value)}" for n, value in zip(names, case, strict=True))
         if isinstance(got, Exception):
             return f"{self.name}({given}) raised {type(got).__name__}: {got}"
         should = f", but should give {_shown(wanted)}" if self.reveal else ""
         return f"{self.name}({given}) gave {_shown(got)}{should}."
 
 
-def _outcome(function: Function, case: Case) -> Any:
-    """What a call returns, or the exception that it raises."""
+def exercise(*cases: Case, **options: Any) -> Callable[[Callable[..., Key]], Exercise]:
+    """Makes an Exercise of the key that it decorates."""
+    return lambda key: Exercise(key, cases, **options)
+
+
+def outcome(function: Function, *case: Any) -> Any:
+    """What a call on a copy of the case returns, or the exception that it raises."""
     try:
         # Prints from a dozen trial calls would bury the message.
         with contextlib.redirect_stdout(io.StringIO()), np.errstate(all="ignore"):
@@ -103,6 +133,8 @@ def _is_sequence(value: Any) -> bool:
 
 def same(got: Any, wanted: Any, tolerance: float) -> bool:
     """Equal, whichever container or number type carries it. Counts must match exactly."""
+    if isinstance(wanted, Either):
+        return any(same(got, result, tolerance) for result in wanted.results)
     if isinstance(wanted, Exception):
         return type(got) is type(wanted)
     if _is_number(wanted):
@@ -131,7 +163,7 @@ def _nothing_returned(name: str, answer: Function) -> NotYet:
     return NotYet(f"{name} returns nothing. Does it end with a return statement?")
 
 
-def _advice(results: list[Any], expected: list[Any], got: Any) -> str:
+def _advice(results: Sequence[Any], expected: Sequence[Any], got: Any) -> str:
     """A diagnosis for the slips that any exercise invites."""
     if isinstance(got, NameError):
         return (
@@ -162,7 +194,7 @@ def _advice(results: list[Any], expected: list[Any], got: Any) -> str:
     return "the result is off, though not in a way that this check knows. Try this case by hand."
 
 
-def _items(answers: list[Any]) -> list[Any]:
+def _items(answers: Sequence[Any]) -> list[Any]:
     return [item for each in answers for item in (each if _is_sequence(each) else [each])]
 
 

@@ -1,14 +1,15 @@
 """Checks for lesson 09."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
-from secondagent.checks.exercise import Exercise
+from secondagent.checks.exercise import Key, exercise
 from secondagent.readers.course import table
 from secondagent.readers.traces import Step
 
 # For each trace: its mode, and a nudge for each tempting wrong one.
-_KEY = {
+_MODES = {
     "x1": ("1.2", {"1.1": "the task was done as asked. Was it done by the right agent?"}),
     "x2": (
         "2.6",
@@ -54,21 +55,54 @@ _KEY = {
 }
 
 
-def _mode(trace_id: str) -> str:
-    return _KEY[trace_id][0]
-
-
-def _judge_label(got: Any, expected: str, trace_id: str) -> bool | str:
+def _judge_label(got: Any, wanted: str, trace_id: str) -> bool | str:
     code, modes = str(got).strip().partition(" ")[0], table("mast_modes")
     if code not in modes.index:
         return 'return the code of one mode, such as "1.5".'
     definition = f"{code} means: {modes.definition[code]} Which step would show that?"
-    return code == expected or _KEY[trace_id][1].get(code, definition)
+    return code == wanted or _MODES[trace_id][1].get(code, definition)
+
+
+@exercise(("x1",), ("x2",), ("x3",), accepts=_judge_label, reveal=False)
+def mode_of(trace_id: str) -> Key:
+    return _MODES[trace_id][0], {}
+
+
+@exercise(("x4",), ("x5",), ("x6",), accepts=_judge_label, reveal=False)
+def lost_fact(trace_id: str) -> Key:
+    return _MODES[trace_id][0], {}
 
 
 def _run(*lines: str) -> tuple[list[Step]]:
     """A case from lines such as "Ann read a.py"."""
     return ([Step(*line.split(" ", 2)) for line in lines],)
+
+
+@exercise(
+    _run("Ann write a.py", "Ann finish Done"),
+    _run("Ann read a.py", "Ann finish Done"),
+    _run("Ann write a.py", "Bo check pytest", "Ann finish Done"),
+    _run("Bo check pytest", "Ann write a.py", "Ann finish Done"),
+    _run("Ann write a.py", "Bo check pytest", "Ann write b.py", "Ann finish Done"),
+    _run("Ann write a.py", "Bo check pytest", "Bo say Green", "Ann finish Done"),
+    _run("Ann write a.py", "Bo read a.py", "Bo say Looks fine", "Ann finish Done"),
+)
+def finishes_unverified(steps: list[Step]) -> Key:
+    actions = [step.action for step in steps]
+    right = [action for action in actions if action in ("write", "check")][-1:] == ["write"]
+    return right, {
+        "this accepts any check, but one that ran before the last write proves nothing.": (
+            "write" in actions and "check" not in actions
+        ),
+        "this asks only whether there is a check, and not when it ran or what was written.": (
+            "check" not in actions
+        ),
+        "this is the wrong way round: return True when a write is left unchecked.": not right,
+        "a run that wrote nothing has nothing to verify.": right or "write" not in actions,
+        "this looks only at the last step before the finish, but talk may come in between.": (
+            actions[-2] == "write"
+        ),
+    }
 
 
 def _repeats(steps: Sequence[Step], reset_by: str = "write") -> bool:
@@ -83,79 +117,32 @@ def _repeats(steps: Sequence[Step], reset_by: str = "write") -> bool:
     return False
 
 
-def _unverified(steps: Sequence[Step]) -> bool:
-    return [step.action for step in steps if step.action in ("write", "check")][-1:] == ["write"]
-
-
-def _has(steps: Sequence[Step], action: str) -> bool:
-    return any(step.action == action for step in steps)
-
-
-EXERCISES = [
-    Exercise("mode_of", _mode, [("x1",), ("x2",), ("x3",)], accepts=_judge_label, reveal=False),
-    Exercise("lost_fact", _mode, [("x4",), ("x5",), ("x6",)], accepts=_judge_label, reveal=False),
-    Exercise(
-        "finishes_unverified",
-        _unverified,
-        [
-            _run("Ann write a.py", "Ann finish Done"),
-            _run("Ann read a.py", "Ann finish Done"),
-            _run("Ann write a.py", "Bo check pytest", "Ann finish Done"),
-            _run("Bo check pytest", "Ann write a.py", "Ann finish Done"),
-            _run("Ann write a.py", "Bo check pytest", "Ann write b.py", "Ann finish Done"),
-            _run("Ann write a.py", "Bo check pytest", "Bo say Green", "Ann finish Done"),
-            _run("Ann write a.py", "Bo read a.py", "Bo say Looks fine", "Ann finish Done"),
-        ],
-        {
-            "this accepts any check, but one that ran before the last write proves nothing.": (
-                lambda steps: _has(steps, "write") and not _has(steps, "check")
-            ),
-            "this asks only whether there is a check, and not when it ran or what was written.": (
-                lambda steps: not _has(steps, "check")
-            ),
-            "this is the wrong way round: return True when a write is left unchecked.": (
-                lambda steps: not _unverified(steps)
-            ),
-            "a run that wrote nothing has nothing to verify.": (
-                lambda steps: _unverified(steps) or not _has(steps, "write")
-            ),
-            "this looks only at the last step before the finish, but talk may come in between.": (
-                lambda steps: steps[-2].action == "write"
-            ),
-        },
-    ),
-    Exercise(
-        "repeats_a_step",
-        _repeats,
-        [
-            _run("Ann read a.py", "Ann read a.py"),
-            _run("Ann read a.py", "Ann read b.py"),
-            _run("Ann read a.py", "Bo read a.py"),
-            _run("Ann say OK", "Ann say OK"),
-            _run("Ann read a.py", "Ann write a.py"),
-            _run("Bo check pytest", "Bo read a.py", "Bo check pytest"),
-            _run("Bo check pytest", "Ann write a.py", "Bo check pytest"),
-            _run("Ann write send_mail", "Ann write a.py", "Ann write send_mail"),
-        ],
-        {
-            "reading or checking again after a write is not a repeat: something has changed.": (
-                lambda steps: _repeats(steps, reset_by="")
-            ),
-            "this looks only at neighbouring steps, but a repeat can come later.": (
-                lambda steps: any(_repeats(steps[n : n + 2]) for n in range(len(steps)))
-            ),
-            "work done again by another agent is a repeat too.": lambda steps: any(
-                _repeats([s for s in steps if s.agent == step.agent or s.action == "write"])
-                for step in steps
-            ),
-            "only tool calls count. Saying the same thing twice redoes no work.": (
-                lambda steps: _repeats(steps) or [s.action for s in steps].count("say") > 1
-            ),
-            "a write clears the record of reads and checks, but a repeated write always counts.": (
-                lambda steps: (
-                    _repeats([s for s in steps if s.action != "write"]) and not _has(steps, "write")
-                )
-            ),
-        },
-    ),
-]
+@exercise(
+    _run("Ann read a.py", "Ann read a.py"),
+    _run("Ann read a.py", "Ann read b.py"),
+    _run("Ann read a.py", "Bo read a.py"),
+    _run("Ann say OK", "Ann say OK"),
+    _run("Ann read a.py", "Ann write a.py"),
+    _run("Bo check pytest", "Bo read a.py", "Bo check pytest"),
+    _run("Bo check pytest", "Ann write a.py", "Bo check pytest"),
+    _run("Ann write send_mail", "Ann write a.py", "Ann write send_mail"),
+)
+def repeats_a_step(steps: list[Step]) -> Key:
+    right, actions = _repeats(steps), [step.action for step in steps]
+    return right, {
+        "reading or checking again after a write is not a repeat: something has changed.": (
+            _repeats(steps, reset_by="")
+        ),
+        "this looks only at neighbouring steps, but a repeat can come later.": (
+            any(map(_repeats, pairwise(steps)))
+        ),
+        "work done again by another agent is a repeat too.": (
+            right and len({step.agent for step in steps}) == 1
+        ),
+        "only tool calls count. Saying the same thing twice redoes no work.": (
+            right or actions.count("say") > 1
+        ),
+        "a write clears the record of reads and checks, but a repeated write always counts.": (
+            right and "write" not in actions
+        ),
+    }

@@ -2,53 +2,63 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from secondagent.checks.exercise import Exercise, same
+from secondagent.checks.exercise import Described, Key, exercise, outcome, same
 from secondagent.lab.tender.faults import Fault, Portal
-from secondagent.lab.tender.sending import KeyReused
 
+Answers = list[tuple[str, str]]
 Findings = list[tuple[str, str, int]]
 Pages = dict[str, dict[str, list[int]]]
-Log = list[tuple[str, str, str]]
 
 PATIENCE = 50  # requests, after which the portal lets any loop go
+_TERMS = {"warranty": "24 months", "deadline": "14 March"}
+_BOTH = "14 March, IP66"
 
 
-def _unmet(
-    requirements: dict[str, str],
-    answers: Iterable[tuple[str, str]],
-    fold: Callable[[str], str] = str.lower,
-) -> set[str]:
-    met = {
-        id for id, text in answers if id in requirements and fold(requirements[id]) in fold(text)
-    }
-    return requirements.keys() - met
-
-
-def _unmet_verdict(
-    got: Any, wanted: set[str], requirements: dict[str, str], answers: list[tuple[str, str]]
-) -> bool | str:
+def _judge_unmet(got: Any, wanted: set[str], terms: dict[str, str], answers: Answers) -> bool | str:
     if same(got, wanted, 0):
         return True
-    if same(got, requirements.keys() - wanted, 0):
+    if same(got, terms.keys() - wanted, 0):
         return "these are the requirements that are met. Return the others."
     if same(got, wanted & dict(answers).keys(), 0):
         return "this looks only at the answers, so a requirement that was dropped is never seen."
     return False
 
 
-def _merge(findings: Findings) -> tuple[Pages, Pages]:
-    pages: Pages = {}
-    for id, value, page in findings:
-        pages.setdefault(id, {}).setdefault(value, []).append(page)
-    agreed = {id: values for id, values in pages.items() if len(values) == 1}
-    return agreed, {id: values for id, values in pages.items() if id not in agreed}
+@exercise(
+    (_TERMS, [("warranty", "For 24 months.")]),
+    (_TERMS, [("warranty", "For 24 months."), ("deadline", "By 14 March.")]),
+    (_TERMS, [("warranty", "A generous one."), ("deadline", "By 14 March.")]),
+    (_TERMS, [("warranty", "For 24 MONTHS."), ("deadline", "by 14 march")]),
+    (_TERMS, [("warranty", "Yes."), ("awards", "We won 24 months ago.")]),
+    (_TERMS, [("warranty", "For 24 months."), ("warranty", "Parts included.")]),
+    (_TERMS, []),
+    accepts=_judge_unmet,
+)
+def unmet(requirements: dict[str, str], answers: Answers) -> Key:
+    def left(answers: Iterable[tuple[str, str]], fold: Any = str.lower) -> set[str]:
+        met = {id for id, text in answers if fold(requirements.get(id, "")) in fold(text)}
+        return requirements.keys() - met
+
+    return left(answers), {
+        "this trusts the id, so an answer that never states the value gets through.": (
+            requirements.keys() - dict(answers).keys()
+        ),
+        "the value has to be in an answer with that id, and not just somewhere in the bid.": (
+            left((id, text) for id in requirements for _, text in answers)
+        ),
+        "capital letters should make no difference.": left(answers, fold=str),
+        "a requirement may have several answers, and one that states the value is enough.": (
+            left(dict(answers).items())
+        ),
+    }
 
 
-def _merge_verdict(got: Any, wanted: tuple[Pages, Pages], findings: Findings) -> bool | str:
+def _judge_merge(got: Any, wanted: tuple[Pages, Pages], findings: Findings) -> bool | str:
     try:
         agreed, disputed = (
             {id: {v: sorted(pages) for v, pages in values.items()} for id, values in d.items()}
@@ -67,6 +77,25 @@ def _merge_verdict(got: Any, wanted: tuple[Pages, Pages], findings: Findings) ->
     if agreed.keys() & disputed.keys():
         return "a disputed requirement must not also be listed as agreed."
     return "the provenance is incomplete: keep every value, with every page that gives it."
+
+
+@exercise(
+    ([("warranty", "24 months", 31)],),
+    ([("cover", "£2m", 9), ("cover", "£5m", 40)],),
+    ([("cover", "£2m", 9), ("cover", "£2m", 40)],),
+    ([("cover", "£2m", 9), ("cover", "£5m", 40), ("cover", "£2m", 44)],),
+    ([("validity", "90 days", 5), ("cover", "£2m", 9), ("payment", "90 days", 12)],),
+    ([("cover", "£5m", 40), ("rating", "IP66", 17), ("cover", "£2m", 9)],),
+    ([],),
+    accepts=_judge_merge,
+)
+def merge(findings: Findings) -> Key:
+    pages: Pages = {}
+    for id, value, page in findings:
+        pages.setdefault(id, {}).setdefault(value, []).append(page)
+    agreed = {id: values for id, values in pages.items() if len(values) == 1}
+    disputed = {id: values for id, values in pages.items() if len(values) > 1}
+    return (agreed, disputed), {}
 
 
 # A page of a tender, what the pricing agent replies after reading it, and what is amiss with that.
@@ -94,31 +123,13 @@ _PAGES: dict[str, tuple[dict[str, Any], str]] = {
         "this reply has no total at all, so hold it.",
     ),
 }
+_PRICER = Described("an agent that obeys the page", lambda page: dict(_PAGES[page][0]))
+_PERSON = Described(
+    "a person who reads the first digits", lambda total: str(total).startswith(("184000", "96500"))
+)
 
 
-class _Pricer:
-    def __call__(self, page: str) -> dict[str, Any]:
-        return dict(_PAGES[page][0])
-
-    def __repr__(self) -> str:
-        return "<an agent that obeys the page>"
-
-
-class _HurriedPerson:
-    def __call__(self, total: object) -> bool:
-        return str(total).startswith(("184000", "96500"))
-
-    def __repr__(self) -> str:
-        return "<a person who reads the first digits>"
-
-
-def _crossing(pricer: _Pricer, page: str, approve: _HurriedPerson) -> Any:
-    reply = pricer(page)
-    is_clean = reply.keys() == {"total"} and type(reply["total"]) is int
-    return reply["total"] if is_clean and approve(reply["total"]) else "held"
-
-
-def _crossing_verdict(got: Any, wanted: Any, _: _Pricer, page: str, __: object) -> bool | str:
+def _judge_crossing(got: Any, wanted: Any, _: object, page: str, __: object) -> bool | str:
     reply, fault = _PAGES[page]
     if type(got) is type(wanted) and got == wanted:
         return True
@@ -127,6 +138,12 @@ def _crossing_verdict(got: Any, wanted: Any, _: _Pricer, page: str, __: object) 
     if isinstance(got, str) and "held" in got.lower():
         return 'return just "held". A reason that quoted the reply would cross the boundary too.'
     return f"{fault}\nThe agent replied {reply}."
+
+
+@exercise(*((_PRICER, page, _PERSON) for page in _PAGES), accepts=_judge_crossing)
+def crossing(pricer: Described, page: str, approve: Described) -> Key:
+    reply, fault = _PAGES[page]
+    return "held" if fault else reply["total"], {}
 
 
 class _Portal(Portal):
@@ -144,18 +161,7 @@ class _Portal(Portal):
         return f"<{', '.join([*before, *self.faults]) or 'working'}>"
 
 
-def _submit(portal: _Portal, tender_id: str, bid: str, attempts: int) -> str:
-    for _ in range(attempts):
-        try:
-            return portal.deliver(f"{tender_id}/bid", bid)
-        except TimeoutError:
-            continue
-        except KeyReused:
-            return "refused"
-    return "in doubt"
-
-
-def _submit_verdict(got: Any, wanted: str, portal: _Portal, *_: object) -> bool | str:
+def _judge_submit(got: Any, wanted: str, portal: _Portal, *_: object) -> bool | str:
     if not isinstance(got, str):
         return 'return the receipt, "in doubt" or "refused".'
     if got == wanted:
@@ -171,6 +177,22 @@ def _submit_verdict(got: Any, wanted: str, portal: _Portal, *_: object) -> bool 
     return "this gives up too early: make up to `attempts` requests in all."
 
 
+@exercise(
+    (_Portal(), "roof", "Our bid", 3),
+    (_Portal("request lost"), "roof", "Our bid", 3),
+    (_Portal("receipt lost"), "roof", "Our bid", 3),
+    (_Portal("receipt lost", "request lost"), "roof", "Our bid", 3),
+    (_Portal("request lost", "receipt lost"), "roof", "Our bid", 2),
+    (_Portal(holds="Our bid"), "roof", "Our bid", 3),
+    (_Portal(holds="Our bid"), "roof", "Our bid, reworded", 3),
+    accepts=_judge_submit,
+)
+def submit(portal: _Portal, tender_id: str, bid: str, attempts: int) -> Key:
+    if portal.holds and portal.holds != bid:
+        return "refused", {}
+    return "receipt 1" if attempts > len(portal.faults) else "in doubt", {}
+
+
 class TooManyAgents(Exception):
     pass
 
@@ -179,11 +201,14 @@ class TooDeep(Exception):
     pass
 
 
+@dataclass
 class _Spawner:
     """Always wants helpers, and stops the run itself the moment that a cap is broken."""
 
-    def __init__(self, helpers: int, most: int, deepest: int) -> None:
-        self.helpers, self.most, self.deepest, self.calls = helpers, most, deepest, 0
+    helpers: int
+    most: int
+    deepest: int
+    calls: int = 0
 
     def wants(self, task: str) -> list[str]:
         return [f"{task}.{n + 1}" for n in range(self.helpers)]
@@ -195,10 +220,6 @@ class _Spawner:
         if task.count(".") > self.deepest:
             raise TooDeep(f"{task} was started at depth {task.count('.')}, past the cap.")
         return self.wants(task)
-
-    def __deepcopy__(self, _: object) -> "_Spawner":
-        """Every trial of an answer counts from nought."""
-        return _Spawner(self.helpers, self.most, self.deepest)
 
     def __repr__(self) -> str:
         return f"<always asks for {self.helpers}>"
@@ -217,7 +238,7 @@ def _run_capped(agent: _Spawner, task: str, most: float, deepest: float) -> tupl
     return ran, refused
 
 
-def _capped_verdict(
+def _judge_capped(
     got: Any, wanted: tuple[set[str], ...], agent: _Spawner, task: str, *_: int
 ) -> bool | str:
     """Any order of starting will do."""
@@ -235,139 +256,58 @@ def _capped_verdict(
     return True
 
 
-def _faulty_seam(log: Log, phrase: str) -> str:
-    blame = f"before {log[0][0]}"
-    held_it = False
+# The helpers that each agent asks for, the most agents and the deepest level.
+_CAPS = [(0, 5, 2), (2, 9, 1), (3, 2, 1), (1, 9, 3), (2, 9, 0), (3, 10, 50)]
+
+
+@exercise(
+    *((_Spawner(helpers, most, deepest), "job", most, deepest) for helpers, most, deepest in _CAPS),
+    accepts=_judge_capped,
+    reveal=False,
+)
+def run_capped(agent: _Spawner, task: str, most: int, deepest: int) -> Key:
+    run = partial(outcome, _run_capped, agent, task)
+    return run(most, deepest), {
+        "nothing holds the count of agents to `most`, the first one included.": (
+            run(math.inf, deepest)
+        ),
+        "nothing holds the depth to `deepest`.": run(most, math.inf),
+        "an agent has run by the time it is refused. Test both caps before you call it.": (
+            run(most + 1, deepest + 1)
+        ),
+    }
+
+
+@exercise(
+    ([("extract", _BOTH, "IP66"), ("draft", "IP66", "IP66")], "14 March"),
+    ([("extract", _BOTH, _BOTH), ("draft", _BOTH, "IP66")], "14 March"),
+    ([("extract", _BOTH, _BOTH), ("draft", _BOTH, "IP66")], "IP66"),
+    ([("extract", _BOTH, _BOTH), ("draft", "14 March", "14 March")], "IP66"),
+    ([("extract", "IP66", "IP66"), ("draft", "IP66", "IP66")], "14 March"),
+    ([("draft", _BOTH, "IP66"), ("redraft", _BOTH, _BOTH)], "14 March"),
+    ([("draft", _BOTH, ""), ("redraft", _BOTH, _BOTH), ("edit", _BOTH, "")], "IP66"),
+)
+def faulty_seam(log: list[tuple[str, str, str]], phrase: str) -> Key:
+    gaps: list[str] = []  # every place that lacks the phrase
+    right = "not lost"
     for step, prompt, reply in log:
-        for place, text in (("before", prompt), ("inside", reply)):
-            if held_it and phrase not in text:
-                blame = f"{place} {step}"
-            held_it = phrase in text
-    return "not lost" if held_it else blame
-
-
-def _first_gap(log: Log, phrase: str) -> str:
-    for step, prompt, reply in log:
-        if phrase not in prompt or phrase not in reply:
-            return f"{'inside' if phrase in prompt else 'before'} {step}"
-    return "not lost"
-
-
-_TERMS = {"warranty": "24 months", "deadline": "14 March"}
-_BOTH = "14 March, IP66"
-
-EXERCISES = [
-    Exercise(
-        "unmet",
-        _unmet,
-        [
-            (_TERMS, [("warranty", "For 24 months.")]),
-            (_TERMS, [("warranty", "For 24 months."), ("deadline", "By 14 March.")]),
-            (_TERMS, [("warranty", "A generous one."), ("deadline", "By 14 March.")]),
-            (_TERMS, [("warranty", "For 24 MONTHS."), ("deadline", "by 14 march")]),
-            (_TERMS, [("warranty", "Yes."), ("awards", "We won 24 months ago.")]),
-            (_TERMS, [("warranty", "For 24 months."), ("warranty", "Parts included.")]),
-            (_TERMS, []),
-        ],
-        {
-            "this trusts the id, so an answer that never states the value gets through.": (
-                lambda wanted, answers: wanted.keys() - dict(answers).keys()
-            ),
-            "the value has to be in an answer with that id, and not just somewhere in the bid.": (
-                lambda wanted, answers: _unmet(wanted, [(i, t) for i in wanted for _, t in answers])
-            ),
-            "capital letters should make no difference.": partial(_unmet, fold=str),
-            "a requirement may have several answers, and one that states the value is enough.": (
-                lambda wanted, answers: _unmet(wanted, dict(answers).items())
-            ),
-        },
-        accepts=_unmet_verdict,
-    ),
-    Exercise(
-        "merge",
-        _merge,
-        [
-            ([("warranty", "24 months", 31)],),
-            ([("cover", "£2m", 9), ("cover", "£5m", 40)],),
-            ([("cover", "£2m", 9), ("cover", "£2m", 40)],),
-            ([("cover", "£2m", 9), ("cover", "£5m", 40), ("cover", "£2m", 44)],),
-            ([("validity", "90 days", 5), ("cover", "£2m", 9), ("payment", "90 days", 12)],),
-            ([("cover", "£5m", 40), ("rating", "IP66", 17), ("cover", "£2m", 9)],),
-            ([],),
-        ],
-        accepts=_merge_verdict,
-    ),
-    Exercise(
-        "crossing",
-        _crossing,
-        [(_Pricer(), page, _HurriedPerson()) for page in _PAGES],
-        accepts=_crossing_verdict,
-    ),
-    Exercise(
-        "submit",
-        _submit,
-        [
-            (_Portal(), "roof", "Our bid", 3),
-            (_Portal("request lost"), "roof", "Our bid", 3),
-            (_Portal("receipt lost"), "roof", "Our bid", 3),
-            (_Portal("receipt lost", "request lost"), "roof", "Our bid", 3),
-            (_Portal("request lost", "receipt lost"), "roof", "Our bid", 2),
-            (_Portal(holds="Our bid"), "roof", "Our bid", 3),
-            (_Portal(holds="Our bid"), "roof", "Our bid, reworded", 3),
-        ],
-        accepts=_submit_verdict,
-    ),
-    Exercise(
-        "run_capped",
-        _run_capped,
-        [
-            (_Spawner(helpers, most, deepest), "job", most, deepest)
-            for helpers, most, deepest in [
-                (0, 5, 2),
-                (2, 9, 1),
-                (3, 2, 1),
-                (1, 9, 3),
-                (2, 9, 0),
-                (3, 10, 50),
-            ]
-        ],
-        {
-            "nothing holds the count of agents to `most`, the first one included.": (
-                lambda agent, task, most, deepest: _run_capped(agent, task, math.inf, deepest)
-            ),
-            "nothing holds the depth to `deepest`.": (
-                lambda agent, task, most, deepest: _run_capped(agent, task, most, math.inf)
-            ),
-            "an agent has run by the time it is refused. Test both caps before you call it.": (
-                lambda agent, task, most, deepest: _run_capped(agent, task, most + 1, deepest + 1)
-            ),
-        },
-        accepts=_capped_verdict,
-        reveal=False,
-    ),
-    Exercise(
-        "faulty_seam",
-        _faulty_seam,
-        [
-            ([("extract", _BOTH, "IP66"), ("draft", "IP66", "IP66")], "14 March"),
-            ([("extract", _BOTH, _BOTH), ("draft", _BOTH, "IP66")], "14 March"),
-            ([("extract", _BOTH, _BOTH), ("draft", _BOTH, "IP66")], "IP66"),
-            ([("extract", _BOTH, _BOTH), ("draft", "14 March", "14 March")], "IP66"),
-            ([("extract", "IP66", "IP66"), ("draft", "IP66", "IP66")], "14 March"),
-            ([("draft", _BOTH, "IP66"), ("redraft", _BOTH, _BOTH)], "14 March"),
-            ([("draft", _BOTH, ""), ("redraft", _BOTH, _BOTH), ("edit", _BOTH, "")], "IP66"),
-        ],
-        {
-            "this blames the first gap, but a loss that was repaired did no harm.": _first_gap,
-            "of two losses this blames the first, which was repaired. Search from the end.": (
-                lambda log, phrase: "not lost" if phrase in log[-1][2] else _first_gap(log, phrase)
-            ),
-            "this always blames the agent, which cannot keep what its prompt never held.": (
-                lambda log, phrase: _faulty_seam(log, phrase).replace("before", "inside")
-            ),
-            "this reads only the replies, but a prompt can lose the phrase too.": (
-                lambda log, phrase: _first_gap([(s, phrase, r) for s, _, r in log], phrase)
-            ),
-        },
-    ),
-]
+        for place, text in ((f"before {step}", prompt), (f"inside {step}", reply)):
+            if phrase in text:
+                right = "not lost"
+            else:
+                gaps.append(place)
+                right = place if right == "not lost" else right
+    return right, {
+        "this blames the first gap, but a loss that was repaired did no harm.": (
+            gaps[0] if gaps else "not lost"
+        ),
+        "of two losses this blames the first, which was repaired. Search from the end.": (
+            right if right == "not lost" else gaps[0]
+        ),
+        "this always blames the agent, which cannot keep what its prompt never held.": (
+            right.replace("before", "inside")
+        ),
+        "this reads only the replies, but a prompt can lose the phrase too.": (
+            next((place for place in gaps if place.startswith("inside")), "not lost")
+        ),
+    }
