@@ -17,7 +17,7 @@ import numpy as np
 from scipy import stats
 
 from secondagent.models.comparison import ALPHA
-from secondagent.models.outcome_statistics import Pair, Runs, System, compare, describe
+from secondagent.models.outcome_statistics import Pair, Runs, System, compare, describe, in_full
 
 POOL = 20_000
 ALIKE = 0.7  # how far the two systems find the same tasks hard
@@ -119,7 +119,7 @@ def study(case: Case, trials: int, seed: int = 0) -> dict[str, float]:
         tasks = pool.rng.integers(POOL, size=case.tasks // case.cluster).repeat(case.cluster)
         a, b = pool.runs(0, tasks, priced=True), pool.runs(1, tasks)
         (pair,) = compare({"a": a, "b": b}, [("a", "b")])
-        for name, held in pool.covered(describe("a", a), pair).items():
+        for name, held in pool.covered(describe("a", a), in_full(pair, {"a": a, "b": b})).items():
             seen[name].append(held)
         seen["Found"].append(pair.finding == "differ")
         gaps.append(a.rate - b.rate)

@@ -8,7 +8,7 @@ from scipy import stats
 
 from secondagent.models import power, resampling
 from secondagent.models.comparison import bootstrap_test, holm, paired_test, sign_test, t_test
-from secondagent.models.outcome_statistics import Runs, compare
+from secondagent.models.outcome_statistics import Runs, compare, in_full
 from tools import calibration
 
 
@@ -110,7 +110,8 @@ def test_the_interval_agrees_with_the_verdict(tasks, runs_a, runs_b, clustered, 
 
 def test_many_tasks_that_all_agree_leave_room_for_doubt():
     runs = Runs(np.arange(5_000), np.arange(5_000) % 2 == 0)
-    (pair,) = compare({"a": runs, "b": runs}, [("a", "b")])
+    systems = {"a": runs, "b": runs}
+    pair = in_full(*compare(systems, [("a", "b")]), systems)
     assert pair.difference.high == pytest.approx(1 - 0.025 ** (1 / 5_000), rel=0.1)
     assert 0.99 < pair.error_correlation.low < pair.error_correlation.value == 1
 

@@ -10,7 +10,7 @@ from secondagent.models.comparison import ALPHA, T_TEST, bootstrap_test, holm, t
 from secondagent.models.correlation import effective_opinions
 from secondagent.models.power import tasks_for_gap
 from secondagent.models.repeats import all_of, repeat_correlation, same_wrong_answer
-from secondagent.models.resampling import Measured, interval, mean_interval, phi, varies
+from secondagent.models.resampling import Codes, Measured, interval, mean_interval, phi, varies
 from secondagent.models.runs import Runs, Spend
 
 MARGIN = 0.05
@@ -96,9 +96,14 @@ def describe(name: str, runs: Runs) -> System:
     )
 
 
+def _shared(first: Runs, second: Runs) -> tuple[Codes, Codes]:
+    """Where the tasks that both ran are among each one's tasks."""
+    return np.intersect1d(first.tasks, second.tasks, assume_unique=True, return_indices=True)[1:]
+
+
 def _measure(a: str, b: str, first: Runs, second: Runs) -> tuple[Pair, float, int]:
     """A pair before it is judged, its gap's variance, and its independent tasks or clusters."""
-    _, left, right = np.intersect1d(first.tasks, second.tasks, True, return_indices=True)
+    left, right = _shared(first, second)
     tasks = len(left)
     pair = Pair(a, b, tasks, len(first.tasks) - tasks, len(second.tasks) - tasks)
     if not tasks:
@@ -111,19 +116,12 @@ def _measure(a: str, b: str, first: Runs, second: Runs) -> tuple[Pair, float, in
         noise = np.array([x * (1 - x), y * (1 - y)]) / np.maximum(runs - 1, 1)
         found = t_test(gaps, noise.sum() / tasks, clusters)
     found = found or bootstrap_test(gaps, clusters)
-    correlation = None
-    if varies(x) and varies(y):
-        apart, together = [[1, 0, 0], [0, 1, 0]], [[1, 1, 1], [0, 0, 0]]
-        correlation = interval(phi, [x, y, x * y], (apart, together), (-1, 1), clusters)
     pair = pair._replace(
         a_better_on=int((gaps < 0).sum()),
         b_better_on=int((gaps > 0).sum()),
         difference=found.gap,
         p_value=found.p_value,
         test=found.test,
-        error_correlation=correlation,
-        spend_a=first.spend_beside(second),
-        spend_b=second.spend_beside(first),
     )
     return pair, found.variance, tasks if clusters is None else len(np.unique(clusters))
 
@@ -159,3 +157,19 @@ def compare(
             pair = _judged(pair, variance, units, len(p_values), margin)
         judged.append(pair if pair.a == first else pair.turned())
     return judged
+
+
+def in_full(pair: Pair, systems: Mapping[str, Runs]) -> Pair:
+    """With the error correlation and the spend, which take far longer than `compare` does."""
+    if not pair.tasks:
+        return pair
+    if pair.a > pair.b:  # in one order, as in `compare`
+        return in_full(pair.turned(), systems).turned()
+    first, second = systems[pair.a], systems[pair.b]
+    left, right = _shared(first, second)
+    x, y, clusters = first.rate[left], second.rate[right], first.clusters(left)
+    if varies(x) and varies(y):
+        apart, together = [[1, 0, 0], [0, 1, 0]], [[1, 1, 1], [0, 0, 0]]
+        correlation = interval(phi, [x, y, x * y], (apart, together), (-1, 1), clusters)
+        pair = pair._replace(error_correlation=correlation)
+    return pair._replace(spend_a=first.spend_beside(second), spend_b=second.spend_beside(first))

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from secondagent.models.arguments import share, single
-from secondagent.models.outcome_statistics import MARGIN, Pair, System, compare, describe
+from secondagent.models.outcome_statistics import MARGIN, Pair, System, compare, describe, in_full
 from secondagent.models.resampling import Measured
-from secondagent.models.runs import Spend
+from secondagent.models.runs import Runs, Spend
 from secondagent.readers.course import DATA
 from secondagent.readers.outcome_rows import Rows
 from secondagent.readers.outcome_sources import Sources, read_tables
@@ -69,18 +70,27 @@ class _Systems(dict[str, System]):
 class Outcomes:
     tasks: int
     systems: dict[str, System]
-    pairs: list[Pair]
+    findings: list[Pair]  # the pairs without their error correlation and spend
     notes: list[str]
     warnings: list[str]  # those of the notes that the verdict includes
     margin: float
-    by_task: dict[str, dict[str, list[float | None]]]
     clusters: list[int] | None
+    runs: dict[str, Runs] = field(compare=False)
+
+    @cached_property
+    def pairs(self) -> list[Pair]:
+        """Left until asked for, since a report shows ten and twenty systems' can take a second."""
+        return [in_full(pair, self.runs) for pair in self.findings]
+
+    @cached_property
+    def by_task(self) -> dict[str, dict[str, list[float | None]]]:
+        return {name: runs.by_task(self.tasks) for name, runs in self.runs.items()}
 
     def pair(self, a: str, b: str) -> Pair:
         """The pair in this order: its difference is a's failure rate minus b's."""
-        for pair in self.pairs:
+        for pair in self.findings:
             if (pair.a, pair.b) in ((a, b), (b, a)):
-                return pair if pair.a == a else pair.turned()
+                return in_full(pair if pair.a == a else pair.turned(), self.runs)
         raise ValueError(f"{a!r} and {b!r} were not compared; the systems are {[*self.systems]}")
 
     @property
@@ -179,6 +189,6 @@ def read_outcomes(
         rows.warnings + rows.notes,
         rows.warnings,
         margin,
-        {name: runs.by_task(rows.tasks) for name, runs in rows.systems.items()},
         None if rows.clusters is None else rows.clusters.tolist(),
+        rows.systems,
     )

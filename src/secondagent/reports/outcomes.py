@@ -127,9 +127,10 @@ def _by_interest(pairs: Sequence[Pair]) -> list[Pair]:
 
 
 def _sections(outcomes: Outcomes) -> list[Section]:
-    systems, pairs = outcomes.systems.values(), outcomes.pairs
+    systems, pairs = outcomes.systems.values(), outcomes.findings
     if left_out := max(len(pairs) - MOST_PAIRS, 0):
         pairs = _by_interest(pairs)[:MOST_PAIRS]
+    pairs = [outcomes.pair(pair.a, pair.b) for pair in pairs]
     others = f" --json and pair_table() have {counted(left_out, 'more pair')}." if left_out else ""
     tests = " or ".join(dict.fromkeys(pair.test for pair in pairs if pair.test))
     spend = ["Dollars a pass", "Tokens a pass", "p95 seconds"]
@@ -192,9 +193,9 @@ def _sections(outcomes: Outcomes) -> list[Section]:
     return list(filter(None, map(_filled, tables)))
 
 
-def _price(better: Spend | None, worse: Spend | None) -> str:
+def _price(pair: Pair) -> str:
     for field, unit in (("usd_per_pass", "much"), ("tokens_per_pass", "many tokens")):
-        one, other = getattr(better, field), getattr(worse, field)
+        one, other = getattr(pair.spend_a, field), getattr(pair.spend_b, field)
         if one and other and other.value:
             return f" Each of its passes costs {one.value / other.value:.2f} times as {unit}."
     return ""
@@ -204,11 +205,12 @@ def _in_points(text: str) -> str:
     return f"{text} point{'s' * (text != '1')}"
 
 
-def _about_pair(pair: Pair, pairs: int, margin: float) -> str:
+def _about_pair(outcomes: Outcomes, pair: Pair, pairs: int) -> str:
     if pair.difference is None:
         return f"{shown(pair.a)} and {shown(pair.b)} share no task, so they cannot be compared."
     if pair.difference.value > 0:
-        return _about_pair(pair.turned(), pairs, margin)
+        return _about_pair(outcomes, pair.turned(), pairs)
+    margin = outcomes.margin
     a, b, lead = shown(pair.a), shown(pair.b), pair.difference.through(lambda gap: 0 - gap)
     p = f"{'adjusted ' * (pairs > 1)}{_p_is(pair.adjusted_p_value)}"
     seen, _, ends = _points(lead).partition(" ")
@@ -217,7 +219,7 @@ def _about_pair(pair: Pair, pairs: int, margin: float) -> str:
         said = f"{a} fails less often than {b}, by {gap} on {counted(pair.tasks, 'task')}; {p}."
         if lead.high < margin:
             said += f" That is less than the margin of {least}, so it may not matter."
-        said += _price(pair.spend_a, pair.spend_b)
+        said += _price(outcomes.pair(pair.a, pair.b))
         if pair.tasks < _FEW_TASKS:
             said += " That is very few tasks: confirm it on new ones."
         return said
@@ -250,7 +252,7 @@ def _leader(pairs: Sequence[Pair]) -> str:
 
 
 def _findings(outcomes: Outcomes) -> list[str]:
-    pairs, margin = _by_interest(outcomes.pairs), outcomes.margin
+    pairs = _by_interest(outcomes.findings)
     if not pairs:
         (system,) = outcomes.systems.values()
         return [
@@ -259,7 +261,7 @@ def _findings(outcomes: Outcomes) -> list[str]:
         ]
     tested = [pair for pair in pairs if pair.tasks]
     if len(tested) < 2:
-        return [_about_pair((tested or pairs)[0], 1, margin)]
+        return [_about_pair(outcomes, (tested or pairs)[0], 1)]
     differ, close, undecided = (
         [pair for pair in tested if pair.finding == finding]
         for finding in ("differ", "close", "too few tasks")
@@ -281,7 +283,7 @@ def _findings(outcomes: Outcomes) -> list[str]:
     told = differ[:_MOST_SENTENCES] + (undecided + close)[: max(1, 3 - len(differ))]
     if len(told) < len(tested):
         said[0] += f" Here are {len(told)} of the pairs."
-    return said + [_about_pair(pair, len(tested), margin) for pair in told]
+    return said + [_about_pair(outcomes, pair, len(tested)) for pair in told]
 
 
 def verdict(outcomes: Outcomes) -> list[str]:

@@ -35,11 +35,11 @@ def _cost(outcomes: Outcomes, system: str, amount: str) -> Measured:
 
 
 def _finding(outcomes: Outcomes) -> str:
-    tested = [pair for pair in outcomes.pairs if pair.tasks]
+    tested = [pair for pair in outcomes.findings if pair.tasks]
     differing = [pair for pair in tested if pair.better]
     if not tested:
         return (
-            "No two systems ran the same tasks" if outcomes.pairs else "One system, with no rival"
+            "No two systems ran the same tasks" if outcomes.findings else "One system, with no rival"
         )
     if not differing:
         return "No difference in pass rate was found"
