@@ -1,5 +1,6 @@
 """`secondagent outcomes`: what graded runs show, and what they are too few to show."""
 
+import gc
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,7 @@ def outcomes(
     from secondagent.readers.outcomes import read_outcomes
     from secondagent.support.saving import OutputFile
 
+    gc.freeze()  # or sweeping all that was imported takes 60 ms, most of it on the way out
     with refusing():
         picture = OutputFile(plot, "plot") if plot else None
         if picture and picture.check().suffix.lower() != ".png":

@@ -39,7 +39,9 @@ def _finding(outcomes: Outcomes) -> str:
     differing = [pair for pair in tested if pair.better]
     if not tested:
         return (
-            "No two systems ran the same tasks" if outcomes.findings else "One system, with no rival"
+            "No two systems ran the same tasks"
+            if outcomes.findings
+            else "One system, with no rival"
         )
     if not differing:
         return "No difference in pass rate was found"
