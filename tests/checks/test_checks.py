@@ -133,3 +133,8 @@ def test_each_form_of_a_mistake_gets_its_diagnosis():
     exercise = find_exercise("token_arithmetic.cost_with_lead")
     said = complaint(exercise, lambda b, w, r, n, s: fanout_tokens(b, w, r, n + 1, s))
     assert "one more worker" in said
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_lists_of_uneven_lengths_get_a_message(name):
+    assert complaint(find_exercise(name), lambda *_: [[1], [2, 3]]).startswith("Not yet")

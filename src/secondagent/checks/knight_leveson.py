@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from secondagent.checks.exercise import Key, exercise
+from secondagent.checks.exercise import Key, exercise, outcome
 from secondagent.models import correlation
 from secondagent.models.correlation import all_fail, failure_distribution, vote_failure
 
@@ -71,8 +71,8 @@ def _could_be_drawn(counts: np.ndarray, chances: np.ndarray) -> bool:
 
 def _judge_simulation(got: Any, chances: np.ndarray, *case: Any) -> bool | str:
     versions, tests, hard_share, hard_rate, easy_rate, _ = case
-    counts = np.asarray(got)
-    if counts.shape != chances.shape or counts.dtype.kind not in "iuf":
+    counts = outcome(np.asarray, got)  # which refuses lists of uneven lengths
+    if np.shape(counts) != chances.shape or counts.dtype.kind not in "iuf":
         return f"return a list of counts for 0 to {versions} failures, even where a count is 0."
     if counts.sum() != tests or np.any(counts % 1):
         return "return whole counts of inputs, which add up to tests."
