@@ -53,6 +53,7 @@ WRONG = {
     "best_cycle": {
         "cost per turn": lambda *cycle: min(per_turn(*cycle)),
         "at least one turn": lambda start, growth, penalty: round((2 * penalty / growth) ** 0.5),
+        "both sides": lambda start, growth, penalty: max(1, int((2 * penalty / growth) ** 0.5)),
         "starts at 0": lambda *cycle: per_turn(*cycle).index(min(per_turn(*cycle))),
     },
 }

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from secondagent.checks.exercise import Key, exercise
+from secondagent.checks.exercise import Either, Key, exercise
 from secondagent.models.billing import Cache, Job, Prices, bill, resent_tokens
 
 _PRICES = Prices(3, 15, 3.75, 0.3)
@@ -68,16 +68,23 @@ def crossover(workers: int, shared: float) -> Key:
     }
 
 
-@exercise((100, 10, 20), (100, 10, 0), (10_000, 2_000, 100_000), (30_000, 500, 900_000))
+@exercise(
+    (100, 10, 20),
+    (100, 10, 0),
+    (100, 10, 25),
+    (100, 10, 40),
+    (10_000, 2_000, 100_000),
+    (30_000, 500, 900_000),
+)
 def best_cycle(start: float, growth: float, penalty: float) -> Key:
     turns = np.arange(1, 501)
     costs = (resent_tokens(start, growth, turns) + penalty) / turns
-    right = turns[costs.argmin()]
+    right, solved = turns[costs.argmin()], math.sqrt(2 * penalty / growth)
+    near = Either(solved, math.floor(solved), math.ceil(solved))
     return right, {
         "this minimises the tokens in a cycle; a longer cycle also does more turns of work.": 1,
         "this is the cost per turn; the question asks for the number of turns.": costs.min(),
-        "the formula is right, but a cycle has at least one turn, even with no penalty.": (
-            math.sqrt(2 * penalty / growth)
-        ),
+        "turns come whole: try the numbers on both sides of the formula's.": near if penalty else 1,
+        "the formula is right, but a cycle has at least one turn, even with no penalty.": near,
         "this is one too few: a position in a list starts at 0, and a cycle at 1 turn.": right - 1,
     }
