@@ -1,5 +1,6 @@
 import json
 import math
+import zipfile
 from html.parser import HTMLParser
 from itertools import combinations
 
@@ -154,6 +155,30 @@ def test_a_workbook_gives_the_same_result_and_says_which_sheet(workbook, expecte
     found = read_outcomes(path)
     assert figures(found) == expected
     assert "only 'Runs'" in found.notes[0]
+
+
+def edited(path, change):
+    """The workbook with its first sheet's XML changed."""
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, change(part) if name.endswith("sheet1.xml") else part)
+    return path
+
+
+def test_long_numbers_in_a_workbook_stay_two_tasks(workbook):
+    path = workbook(Runs=[HEADER, [771, "solo", 1, True], [772, "solo", 1, True]])
+    longer = edited(path, lambda part: part.replace(b"<v>77", b"<v>" + b"7" * 18))
+    assert read_outcomes(longer).tasks == 2
+
+
+def test_a_formulas_error_is_no_blank_and_half_a_sheet_is_no_table(workbook):
+    path = workbook(Runs=[HEADER, *ROWS, ["8", "solo", 1, True, "#DIV/0!"]])
+    with pytest.raises(ValueError, match="row 10: tokens"):
+        read_outcomes(path)
+    with pytest.raises(ValueError, match="damaged"):
+        read_outcomes(edited(path, lambda part: part[: part.index(b'<row r="6"')]))
 
 
 def test_two_sheets_of_results_need_a_choice(workbook):

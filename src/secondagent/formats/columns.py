@@ -3,12 +3,9 @@
 import math
 import re
 import unicodedata
-import warnings
-import zipfile
-import zlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
@@ -18,7 +15,6 @@ import numpy as np
 import pandas as pd
 
 from secondagent.formats import tables
-from secondagent.formats.compression import MOST_BYTES
 from secondagent.formats.tables import NoHeaderError, Required, Spellings
 from secondagent.models.arguments import Floats
 from secondagent.support.numbers import UnclearNumberError, local_numbers
@@ -177,34 +173,31 @@ def _quoted(names: Collection[str]) -> str:
     return ", ".join(map(repr, names))
 
 
-def _sheet_columns(path: Path, sheet: Any, spellings: Spellings, required: Required) -> Columns:
-    sheet.reset_dimensions()  # so that one far cell does not pad every row to its width
-    rows = enumerate(sheet.iter_rows(values_only=True), 1)
+def _sheet_frame(
+    path: Path, sheet: Iterable[Sequence[Any]], spellings: Spellings, required: Required
+) -> pd.DataFrame:
+    rows = enumerate(sheet, 1)
     first = ((None, [*map(_text, row)]) for _, row in islice(rows, tables.HEADER_WITHIN))
     _, places = tables.find_header(path, first, spellings, required)
     width = max(places.values()) + 1
     filled = {number: (*row[:width], *[None] * width) for number, row in rows if row}
     cells = {name: [row[place] for row in filled.values()] for name, place in places.items()}
-    return Columns(f"{path}, sheet {sheet.title!r}", pd.DataFrame(cells, [*filled], dtype=object))
+    return pd.DataFrame(cells, [*filled], dtype=object)
 
 
 def _workbook_columns(
     path: Path, sheet: str | None, spellings: Spellings, required: Required
 ) -> Columns:
     """From the sheet that is named, or else from the only one that has the columns."""
-    from openpyxl import load_workbook
+    from secondagent.formats.workbooks import sheets_of
 
-    with zipfile.ZipFile(path) as archive:
-        if sum(part.file_size for part in archive.infolist()) > MOST_BYTES:
-            raise ValueError(f"{path} unpacks to more than 1 GB; save the sheet as CSV")
     found, problems = {}, []
-    with closing(load_workbook(path, read_only=True, data_only=True, keep_links=False)) as book:
-        sheets = {each.title: each for each in book.worksheets}
+    with sheets_of(path) as sheets:
         if sheet is not None and sheet not in sheets:
             raise ValueError(f"{path} has no sheet {sheet!r}, only {_quoted(sheets)}")
         for name in sheets if sheet is None else [sheet]:
             try:
-                found[name] = _sheet_columns(path, sheets[name], spellings, required)
+                found[name] = _sheet_frame(path, sheets[name], spellings, required)
             except NoHeaderError as problem:
                 problems.append(str(problem))
     if not found:
@@ -215,26 +208,16 @@ def _workbook_columns(
             f"{path} has results on the sheets {_quoted(found)}; choose one with --sheet "
             "(sheet= in Python), or put them on one sheet"
         )
-    name, columns = found.popitem()
-    if problems:
-        columns.notes = [
-            f"Of the {len(sheets)} sheets, only {name!r} has the columns, and was read."
-        ]
-    return columns
+    name, frame = found.popitem()
+    note = f"Of the {len(sheets)} sheets, only {name!r} has the columns, and was read."
+    return Columns(f"{path}, sheet {name!r}", frame, notes=[note] if problems else [])
 
 
 def file_columns(
     path: Path, sheet: str | None, spellings: Spellings, required: Required
 ) -> Columns:
     if path.suffix.lower() in WORKBOOKS:
-        try:
-            with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
-                return _workbook_columns(path, sheet, spellings, required)
-        # A damaged part raises a SyntaxError from the XML parser, and a missing one a KeyError.
-        except (zipfile.BadZipFile, zlib.error, SyntaxError, LookupError, TypeError):
-            raise ValueError(
-                f"{path} is damaged, locked or not a workbook; save it again"
-            ) from None
+        return _workbook_columns(path, sheet, spellings, required)
     if sheet is not None:
         raise ValueError(f"{path} is not an xlsx workbook, so it has no sheets to choose from")
     if tables.is_json(path):

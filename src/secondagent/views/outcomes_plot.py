@@ -38,11 +38,8 @@ def _finding(outcomes: Outcomes) -> str:
     tested = [pair for pair in outcomes.findings if pair.tasks]
     differing = [pair for pair in tested if pair.better]
     if not tested:
-        return (
-            "No two systems ran the same tasks"
-            if outcomes.findings
-            else "One system, with no rival"
-        )
+        is_alone = len(outcomes.systems) == 1
+        return "One system, with no rival" if is_alone else "No two systems ran the same tasks"
     if not differing:
         return "No difference in pass rate was found"
     if len(tested) > 1:
