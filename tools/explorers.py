@@ -7,7 +7,7 @@ from importlib import import_module
 
 from secondagent import views
 from secondagent.views import own_model
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 
 
 def _a_learners_model() -> Explorer:
@@ -28,10 +28,7 @@ def all_explorers() -> dict[str, Callable[[], Explorer]]:
         module = import_module(f"{views.__name__}.{entry.name}")
         for name, function in inspect.getmembers(module, inspect.isfunction):
             own = function.__module__ == module.__name__ and not name.startswith("_")
-            if (
-                own
-                and module is not own_model
-                and function.__annotations__.get("return") is Explorer
-            ):
+            general = function in (live_chart, own_model.explore)
+            if own and not general and function.__annotations__.get("return") is Explorer:
                 found[f"{entry.name}.{name}"] = function
     return found

@@ -61,7 +61,7 @@ def adding_explorer(most):
         return f"<{(a + b) * (1 + double)}>."
 
     controls = {"a": Slider("A", 1, range(most)), "b": Slider("B", 2, range(most))}
-    frame = Frame("Sum", style.BLANK, style.Axis("", 0, 4 * most))
+    frame = Frame("Sum", style.Axis.blank(), style.Axis("", 0, 4 * most))
     return Explorer(draw, [frame], controls | {"double": Switch("Double")}, "A bar.", height=120)
 
 

@@ -11,7 +11,7 @@ from PIL import Image
 from secondagent.support.saved_pictures import WIDGET_VIEW
 from secondagent.views import style
 from secondagent.views.controls import Slider
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, chart
 from secondagent.views.style import Axis
 from tests.legibility import Ruler
@@ -117,11 +117,23 @@ def test_labels_make_way_for_each_other_and_the_ruler_sees_when_they_cannot():
             panel.label(0.5, 0.5, text)
         return "Words."
 
-    frame = Frame("", style.BLANK, style.BLANK)
+    frame = Frame("", Axis.blank(), Axis.blank())
     ruler = Ruler(Explorer(draw, [frame], {}, "Words."))
     assert list(ruler.faults(count=5, text="a")) == []
     assert "'a' overlaps 'a'" in ruler.faults(count=50, text="a")
     assert "leaves the picture" in next(ruler.faults(count=1, text="a" * 200))
+
+
+def test_the_names_of_curves_and_levels_keep_apart_and_last_for_one_move():
+    def draw(panel, name="team"):
+        panel.level(0.5, style.ONE_AGENT, "one agent")
+        panel.curve([0, 1], [0, 0.5], style.TEAM, name, at=0.5)
+        return "Words."
+
+    ruler = Ruler(live_chart(draw, "Words.", Frame("", Axis.blank(), Axis.blank(), right=90)))
+    for name, shown in ("pair", ["one agent", "pair"]), ("", ["one agent"]):
+        assert list(ruler.faults(name=name)) == []
+        assert [text for text, *_ in ruler.boxes] == shown
 
 
 def test_the_sentence_stays_text():
@@ -137,7 +149,7 @@ def test_the_bundle_has_a_still_and_words_beside_the_widget():
 def test_the_palette_keeps_the_colours_of_the_course():
     colours = [*style.COLOURS, *map(style.pale, style.COLOURS), style.WHITE]
     picture, [panel] = chart(
-        "Stripes.", Frame("", Axis("", 0, len(colours), ticks=()), style.BLANK)
+        "Stripes.", Frame("", Axis("", 0, len(colours), ticks=()), Axis.blank())
     )
     for place, colour in enumerate(colours):
         panel.bars(place + 0.5, 1, colour)
@@ -170,7 +182,9 @@ def test_a_typed_number_is_taken_exactly_until_reset(name, typed, value):
     )
 
 
-@pytest.mark.parametrize("typed", ["", "many", "2,5", "2.5", "0", "1e9", "nan", "3 or 4", "<b>"])
+@pytest.mark.parametrize(
+    "typed", ["", "many", "2,5", "2.5", "0", "1e9", "nan", "3 or 4", "5 s", "<b>"]
+)
 def test_anything_else_is_refused_and_the_box_goes_back(typed):
     explorer = EXPLORERS["token_arithmetic.team_bill"]()
     explorer.boxes["agents"].value = typed

@@ -8,23 +8,12 @@ from secondagent.models.arguments import positive
 from secondagent.models.review import amdahl_speedup, elapsed, joins
 from secondagent.readers.course import table
 from secondagent.support.wording import counted
+from secondagent.views import style
 from secondagent.views.controls import Slider, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.roomy_slider import roomy_slider
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PERSON,
-    PLUM,
-    TEAM,
-    Axis,
-    pale,
-    times,
-)
+from secondagent.views.style import AMBER, GREY, INK, ONE_AGENT, PERSON, PLUM, TEAM, Axis, pale
 
 MINUTES = [1, 2, 3, 4, *steps(5, 60, 5), 75, 90, 120]
 
@@ -62,24 +51,16 @@ def timeline(work: float = 5, review: float = 35, agents: int = 4) -> Explorer:
             f"against {_minutes(alone)}, a speed-up of {speedup:.2f}. {limit}."
         )
 
-    return Explorer(
+    x = Axis("Minutes from the start", 0, 60)
+    y = Axis("", -0.2, 4, ticks={3: "one agent", 1: "the team"})
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Agents shorten their own part, and yours stays as it was",
-                Axis("Minutes from the start", 0, 60),
-                Axis("", -0.2, 4, ticks={3: "one agent", 1: "the team"}),
-                left=84,
-                right=30,
-            )
-        ],
-        {
-            "agents": Slider("Agents", agents, range(1, 17)),
-            "work": roomy_slider("Agent work (minutes)", work, MINUTES, _minutes),
-            "review": roomy_slider("Your review (minutes)", review, MINUTES, _minutes),
-        },
         "Two timelines. In each, agents work first and a person then reads for the same time.",
+        Frame("Agents shorten their own part, and yours stays as it was", x, y, left=84, right=30),
         height=320,
+        agents=Slider("Agents", agents, range(1, 17)),
+        work=Slider.roomy("Agent work (minutes)", work, MINUTES, _minutes),
+        review=Slider.roomy("Your review (minutes)", review, MINUTES, _minutes),
     )
 
 
@@ -87,15 +68,11 @@ def pairs_of_diffs(*teams: int) -> Picture:
     names = {
         2.6 * n: f"{size} diffs, {counted(joins(size), 'join')}" for n, size in enumerate(teams)
     }
+    across = Axis("", -1.4, max(names) + 1.4, ticks=names)
     picture, [panel] = chart(
         "Rings of dots, one for each diff, with a line between every pair. The lines multiply "
         "much faster than the dots.",
-        Frame(
-            "Joins multiply faster than diffs",
-            Axis("", -1.4, max(names) + 1.4, ticks=names),
-            Axis("", -1.1, 1.1, ticks=()),
-            left=20,
-        ),
+        Frame("Joins multiply faster than diffs", across, Axis.blank(-1.1, 1.1)),
         height=240,
     )
     for centre, size in zip(names, teams, strict=True):
@@ -116,54 +93,39 @@ def growing_review(
 ) -> Explorer:
     """Where the time goes by team size, and the speed-up beside Amdahl's promise."""
     sizes = np.arange(1, max(10, agents) + 1)
-    names = ("agents", "reading", "diffs", "joins")
-    colours = (TEAM, PERSON, AMBER, PLUM)
+    parts = {"agents": TEAM, "reading": PERSON, "diffs": AMBER, "joins": PLUM}
 
-    def draw(
-        time: Panel,
-        speed: Panel,
-        agents: int,
-        work: float,
-        review: float,
-        per_diff: float,
-        per_join: float,
-    ) -> str:
-        stages = [(0, 0, 0), (review, 0, 0), (review, per_diff, 0), (review, per_diff, per_join)]
-        read, diff, join = np.array(stages).T[:, :, None]
-        tops = elapsed(work, read, sizes, diff, join)
+    def draw(time: Panel, speed: Panel, agents: int, work: float, **yours: float) -> str:
+        review, diff, join = yours["review"], yours["per_diff"], yours["per_join"]
+        layers = [(0, 0, 0), (review, 0, 0), (review, diff, 0), (review, diff, join)]
+        read, per_diff, per_join = np.array(layers).T[:, :, None]
+        tops = elapsed(work, read, sizes, per_diff, per_join)
         time.reach(y=tops.max())
-        time.stack(sizes, tops, colours, names, chosen=agents - 1)
+        time.stack(sizes, tops, parts, chosen=agents - 1)
 
         promised, actual = (work + review) / tops[[1, 3]]
         best = int(actual.argmax())
         speed.reach(y=1.05 * promised[-1])
-        speed.level(1, ONE_AGENT)
-        speed.line(sizes, promised, GREY)
-        speed.line(sizes, actual, TEAM)
-        speed.dots(agents, actual[agents - 1], TEAM, 9)
-        ends = [(promised[-1], "Amdahl", GREY), (actual[-1], "team", TEAM)]
-        speed.labels(sizes[-1] + 0.5, [*ends, (1, "one agent", ONE_AGENT)])
+        speed.level(1, ONE_AGENT, "one agent")
+        speed.curve(sizes, promised, GREY, "Amdahl")
+        speed.curve(sizes, actual, TEAM, "team", at=agents, points=9)
         return (
             f"With {counted(agents, 'agent')} the job takes {tops[3, agents - 1]:.1f} minutes, a "
             f"speed-up of {actual[agents - 1]:.2f}. The quickest size up to {sizes[-1]} is "
             f"{counted(best + 1, 'agent')}, with a speed-up of {actual[best]:.2f}."
         )
 
-    x = Axis("Agents", 0.5, sizes[-1] + 0.5, ticks=sizes[:: sizes.size // 10].tolist())
-    return Explorer(
+    x, speedups = Axis.counts("Agents", sizes, 0.5, about=10), Axis("Speed-up", 0, 4, style.times)
+    return live_chart(
         draw,
-        [
-            Frame("Only the agents' part shrinks", x, Axis("Minutes in all", 0, 150), right=66),
-            Frame("Amdahl's law is the best case", x, Axis("Speed-up", 0, 4, times), 60, 82),
-        ],
-        {
-            "agents": Slider("Agents", agents, sizes.tolist()),
-            "work": roomy_slider("Agent work (minutes)", work, MINUTES, _minutes),
-            "review": roomy_slider("Reading (minutes)", review, MINUTES, _minutes),
-            "per_diff": Slider("Each added diff (minutes)", per_diff, steps(0, 10, 0.5)),
-            "per_join": Slider("Each join (minutes)", per_join, steps(0, 5, 0.25)),
-        },
         "Stacked bars of elapsed time by team size, and the speed-up curve beneath Amdahl's.",
+        Frame("Only the agents' part shrinks", x, Axis("Minutes in all", 0, 150), right=66),
+        Frame("Amdahl's law is the best case", x, speedups, left=60, right=82),
+        agents=Slider("Agents", agents, sizes.tolist()),
+        work=Slider.roomy("Agent work (minutes)", work, MINUTES, _minutes),
+        review=Slider.roomy("Reading (minutes)", review, MINUTES, _minutes),
+        per_diff=Slider("Each added diff (minutes)", per_diff, steps(0, 10, 0.5)),
+        per_join=Slider("Each join (minutes)", per_join, steps(0, 5, 0.25)),
     )
 
 
@@ -174,10 +136,9 @@ def real_teams() -> Picture:
         "all": "On average, teams took longer\nAll 14 jobs",
         "larger": "\nThe six jobs with four features",
     }
-    x = Axis(
-        "Agents, counting the supervisor (bars are 95% intervals)", 0.8, 5.4, ticks=range(1, 6)
-    )
-    y = Axis("Time ÷ one agent's time", 0, 4.5, times)
+    label = "Agents, counting the supervisor (bars are 95% intervals)"
+    x = Axis(label, 0.8, 5.4, ticks=range(1, 6))
+    y = Axis("Time ÷ one agent's time", 0, 4.5, style.times)
     picture, panels = chart(
         "Teams of two to five agents took 1.3 to 2.0 times as long as one agent, and every "
         "interval lies above 1. Perfect division would have taken a half to a fifth as long.",
@@ -203,6 +164,10 @@ def real_teams() -> Picture:
     return picture
 
 
+def _change(share: float) -> str:
+    return f"{share:+.0%}".replace("-", "−") if share else "0"
+
+
 def felt_and_measured() -> Picture:
     trial, reported = table("metr_trial"), table("metr_reported")
     rows = [
@@ -212,25 +177,16 @@ def felt_and_measured() -> Picture:
         ("measured, early 2025", trial.loc["measured"], PERSON),
         *((name, row, AMBER) for name, row in reported.iloc[3:].iterrows()),
     ]
+    x = Axis("Change in time per task with AI tools (lines are 95% intervals)", -0.5, 0.5, _change)
+    y = Axis.rows((name for name, _, _ in rows), above=0.7)
     picture, [panel] = chart(
         "Four forecasts and beliefs lie between 20% and 39% less time. The 2025 measurement is "
         "19% more time. Two 2026 estimates show less time, with intervals that include zero.",
-        Frame(
-            "In 2025 every group expected a saving; the clock disagreed",
-            Axis(
-                "Change in time per task with AI tools (lines are 95% intervals)",
-                -0.5,
-                0.5,
-                lambda change: f"{change:+.0%}".replace("-", "−") if change else "0",
-            ),
-            Axis("", 0.4 - len(rows), 0.7, ticks={-n: row[0] for n, row in enumerate(rows)}),
-            left=220,
-        ),
+        Frame("In 2025 every group expected a saving; the clock disagreed", x, y, left=220),
     )
     panel.upright(0, INK)
     for place, (_, row, colour) in enumerate(rows):
         panel.line([row.low, row.high], -place, pale(colour), 5)
         panel.dots(row.change, -place, colour, 9)
-        text = f"{row.change:+.0%}".replace("-", "−")
-        panel.label(row.change, -place, text, colour, "right", (4, 14))
+        panel.label(row.change, -place, _change(row.change), colour, "right", (4, 14))
     return picture

@@ -2,19 +2,19 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import ipywidgets as widgets
 from traitlets import Int
 
+from secondagent.support.numbers import readings
+from secondagent.views.style import Format, percent
+
 _LABEL = {"description_width": "185px"}
 _MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
-_TYPED = re.compile(
-    r"\$?([+-]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d*)?(?:[eE][+-]?\d+)?)"
-    r" ?([kKMB]?) ?(?:[%×x]|points?|min)?"
-)
+_TYPED = re.compile(r"\$?([-+−0-9.,eE]+) ?([kKMB]?) ?(?:[%×x]|points?|min)?")
 # JupyterLab takes letters typed in a closed list for its shortcuts, unless the list opts out. And
 # a number that is typed after one click should replace the old one, not be added to it.
 KEYBOARD_SCRIPT = """<style onload="
@@ -50,7 +50,23 @@ class Slider:
     label: str
     value: float
     stops: Iterable[float]
-    format: Callable[[float], str] = "{:,.6g}".format
+    format: Format = "{:,.6g}".format
+
+    @classmethod
+    def share(
+        cls, label: str, value: float, low: float = 0, high: float = 1, step: float = 0.05
+    ) -> Self:
+        return cls(label, value, steps(low, high, step), percent)
+
+    @classmethod
+    def roomy(
+        cls, label: str, value: float, stops: Iterable[float], format: Format = format
+    ) -> Self:
+        """For a value from a learner's logs: more stops if it would open at an end, or beyond."""
+        usual = sorted(stops)
+        more = ladder(usual[-1], 3 * value) if value >= usual[-1] else []
+        fewer = ladder(value / 3, usual[0]) if 0 < value < usual[0] else []
+        return cls(label, value, [*fewer, *usual, *more], format)
 
     @property
     def options(self) -> list[float]:
@@ -96,10 +112,9 @@ class Slider:
 
 def _number_in(text: str) -> float | None:
     """Commas only group thousands, so "0,3" is no number. A unit may follow."""
-    found = _TYPED.fullmatch(text.strip().replace("−", "-"))
-    if not found:
-        return None
-    return round(float(found[1].replace(",", "")) * _MULTIPLES.get(found[2], 1), 10)
+    if (found := _TYPED.fullmatch(text.strip())) and (number := readings(found[1])[0]):
+        return round(float(number) * _MULTIPLES.get(found[2], 1), 10)
+    return None
 
 
 @dataclass(frozen=True)

@@ -15,24 +15,13 @@ from secondagent.readers.course import table
 from secondagent.readers.scenario import worked_case
 from secondagent.reports import verdict
 from secondagent.support.wording import money
+from secondagent.views import style
 from secondagent.views.controls import Slider, Switch, ladder, steps
 from secondagent.views.diagrams import arrow, box, diagram
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PERSON,
-    PLUM,
-    SKY,
-    TEAM,
-    Axis,
-    dollars,
-    percent,
-)
+from secondagent.views.style import AMBER, GREY, INK, ONE_AGENT, PERSON, PLUM, SKY, TEAM, Axis
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -167,28 +156,17 @@ def calculator(scenario: Scenario | None = None) -> Explorer:
 
     relevant = Decision(case).relevant
     keys = [*_SLIDERS, *(key_of(name, "failure") for name in names)]
-    keys = [key for key in keys if key in relevant]
     if not case["review_minutes"].value:
-        keys = [key for key in keys if key != "review_minutes"]
-    return Explorer(
+        keys.remove("review_minutes")
+    dearest = max(opening[name].total for name in names)
+    x = Axis("Dollars for each accepted result", 0, 1.2 * dearest or 1, style.dollars)
+    y = Axis.blank(rows[-1] - 0.45, 1.15)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "The token bill is only one of five costs",
-                Axis(
-                    "Dollars for each accepted result",
-                    0,
-                    1.2 * max(opening[name].total for name in names) or 1,
-                    dollars,
-                ),
-                Axis("", rows[-1] - 0.45, 1.15, ticks=()),
-                left=20,
-                right=64,
-            )
-        ],
-        {key: slider(key) for key in keys},
         "A bar for each design, divided into tokens, a person's time, waiting, defects and upkeep.",
+        Frame("The token bill is only one of five costs", x, y, right=64),
         height=150 + 54 * len(names),
+        **{key: slider(key) for key in keys if key in relevant},
     )
 
 
@@ -227,28 +205,19 @@ def doubt(catch: float = 0.4, own_doubt: float = 1, other_doubt: float = 1) -> E
             f"on one result is between {low} and {high}."
         )
 
-    return Explorer(
+    def tick(saving: float) -> str:
+        return verdict.signed(saving).removesuffix(".00")
+
+    title = "The verdict is as sure as the share of draws on one side of zero"
+    x = Axis("What the reviewer saves on one result", edges[0], edges[-1], tick)
+    y = Axis.share("Share of draws", 0.15)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "The verdict is as sure as the share of draws on one side of zero",
-                Axis(
-                    "What the reviewer saves on one result",
-                    edges[0],
-                    edges[-1],
-                    lambda saving: verdict.signed(saving).removesuffix(".00"),
-                ),
-                Axis("Share of draws", 0, 0.15, percent),
-                left=76,
-                right=26,
-            )
-        ],
-        {
-            "catch": Slider("Likely catch rate", catch, steps(0.1, 0.8, 0.05), percent),
-            "own_doubt": Slider("Doubt about catch rate", own_doubt, steps(0, 1, 0.1), percent),
-            "other_doubt": Slider("Doubt about the rest", other_doubt, steps(0, 1, 0.1), percent),
-            "paired": Switch("Same draws for both", True),
-        },
         "A histogram of what a reviewing agent saves, draw by draw, on both sides of zero.",
+        Frame(title, x, y, left=76, right=26),
         height=320,
+        catch=Slider.share("Likely catch rate", catch, 0.1, 0.8),
+        own_doubt=Slider.share("Doubt about catch rate", own_doubt, step=0.1),
+        other_doubt=Slider.share("Doubt about the rest", other_doubt, step=0.1),
+        paired=Switch("Same draws for both", True),
     )

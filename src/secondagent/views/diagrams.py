@@ -1,10 +1,8 @@
 """Boxes and arrows, for stills that show a structure."""
 
-from secondagent.views.panel import Frame, Panel, chart
+from secondagent.views.panel import Frame, Panel, Place, chart
 from secondagent.views.picture import Picture
 from secondagent.views.style import GREY, INK, Axis, pale
-
-Place = tuple[float, float]
 
 _LINE = 17  # screen pixels
 
@@ -13,7 +11,7 @@ def diagram(
     title: str, description: str, across: float, up: tuple[float, float], **size: int
 ) -> tuple[Picture, Panel]:
     """A picture with no axes, from 0 to `across` and between the heights in `up`."""
-    frame = Frame(title, Axis("", 0, across, ticks=()), Axis("", *up, ticks=()), left=12, right=12)
+    frame = Frame(title, Axis.blank(0, across), Axis.blank(*up), left=12, right=12)
     picture, [panel] = chart(description, frame, **size)
     return picture, panel
 

@@ -13,7 +13,7 @@ from PIL import Image
 from secondagent.support.saved_pictures import WIDGET_VIEW
 from secondagent.views import style
 from secondagent.views.controls import KEYBOARD_SCRIPT, Control, Slider, Switch
-from secondagent.views.panel import Frame, Panel, figure_size, lay_out
+from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Bundle, Picture, bundle, canvas_of, encode
 
 HOW_TO_WAKE = "For the controls, choose Run All Cells in the Run menu."
@@ -36,10 +36,9 @@ class Explorer:
         height: int = 360,
     ) -> None:
         self.draw, self.frames, self.controls = draw, frames, controls
-        self.description = description
-        self.size = figure_size(frames, height)
-        self.figure = style.new_figure(*self.size)
-        self.panels = lay_out(self.figure, frames)
+        picture, self.panels = chart(description, *frames, height=height)
+        self.figure, self.description = picture.figure, description
+        self.size = round(self.figure.get_figwidth() * style.DPI), height
         self._limits: list[tuple[float, ...]] = []
         self._fixtures: Any = None  # the pixels of all that never moves
         self._backdrop: Any = None  # the same, with the movable axes as they stand
@@ -183,6 +182,13 @@ class Explorer:
         return data | {WIDGET_VIEW: self.widget._repr_mimebundle_()[WIDGET_VIEW]}, metadata
 
 
+def live_chart(
+    draw: Callable[..., str], description: str, *frames: Frame, height: int = 360, **given: Control
+) -> Explorer:
+    """As `chart`, with a control for each of `draw`'s keywords."""
+    return Explorer(draw, frames, given, description, height)
+
+
 def _columns(controls: Sequence[Control]) -> str:
     """A few sliders get long tracks. More share rows, so that the picture stays in sight."""
     if len(controls) <= 4:
@@ -202,7 +208,8 @@ def _captioned(png: bytes, sentence: str) -> bytes:
     lines = [*textwrap.wrap(sentence, width * 2 // 15), HOW_TO_WAKE]
     height = _CAPTION_LINE * (len(lines) + 1)
     figure = style.new_figure(width, height)
-    panel = Panel(figure.add_axes((0.01, 0, 0.98, 1)), Frame("", style.BLANK, style.BLANK))
+    blank = style.Axis.blank()
+    panel = Panel(figure.add_axes((0.01, 0, 0.98, 1)), Frame("", blank, blank))
     for row, line in enumerate(lines, 1):
         colour = style.GREY if row == len(lines) else style.INK
         panel.label(0, 1 - row / (len(lines) + 1), line, colour)

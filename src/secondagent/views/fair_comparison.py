@@ -1,9 +1,9 @@
 """Figures for lesson 11."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from secondagent.lab.tender.comparison import Rates, pass_chances
 from secondagent.models import power
@@ -12,36 +12,19 @@ from secondagent.models.comparison import ALPHA
 from secondagent.models.resampling import mean_interval
 from secondagent.readers.trials import BASELINES, ONE_AGENT_SYSTEM
 from secondagent.support.wording import counted, share_of
+from secondagent.views import style
 from secondagent.views.controls import Slider, Switch, ladder, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PLUM,
-    SKY,
-    TEAM,
-    Axis,
-    pale,
-    percent,
-)
-
-if TYPE_CHECKING:
-    import pandas as pd
+from secondagent.views.style import AMBER, GREY, INK, ONE_AGENT, PLUM, SKY, TEAM, Axis, pale
 
 WATCHED_TASKS, DISAGREE, TRIALS_DRAWN = 200, 0.3, 30
 
 
-def _points(value: float) -> str:
-    return f"{100 * value:+g}".replace("-", "−") if value else "0"
-
-
 def _leads_frame(title: str, label: str, low: float, high: float) -> Frame:
-    x = Axis(label, low, high, _points, ticks=steps(low, high - 0.1, 0.2))
-    return Frame(title, x, Axis("", 0, 1.3, ticks=()), left=20)
+    x = Axis(label, low, high, style.points, ticks=steps(low, high - 0.1, 0.2))
+    return Frame(title, x, Axis.blank(0, 1.3))
 
 
 def _draw_leads(
@@ -74,9 +57,8 @@ def trial_size(tasks: int = 32, gain: float = 0.1, breaks: float = 0.05) -> Expl
 
     @cache
     def curve(gain: float, breaks: float) -> tuple[Floats, int]:
-        return power.chance_to_win(sizes, gain + breaks, breaks), power.tasks_needed(
-            gain + breaks, breaks
-        )
+        fixes = gain + breaks
+        return power.chance_to_win(sizes, fixes, breaks), power.tasks_needed(fixes, breaks)
 
     def draw(spread: Panel, growth: Panel, tasks: int, gain: float, breaks: float) -> str:
         sides = ("team wins", TEAM), ("one agent wins", ONE_AGENT)
@@ -95,34 +77,18 @@ def trial_size(tasks: int = 32, gain: float = 0.1, breaks: float = 0.05) -> Expl
             f"average. To win four times in five takes {counted(needed, 'task')}."
         )
 
-    return Explorer(
+    measured = "Gain that a trial measures (points)"
+    x = Axis("Tasks (logarithmic scale)", 10, 1_000, log=True, ticks=[10, 30, 100, 300, 1_000])
+    y = Axis.share("Chance that the team wins the test", 1.02)
+    return live_chart(
         draw,
-        [
-            _leads_frame(
-                "A trial's result scatters round the truth",
-                "Gain that a trial measures (points)",
-                -0.4,
-                0.8,
-            ),
-            Frame(
-                "More tasks find a true gain more often",
-                Axis(
-                    "Tasks (logarithmic scale)",
-                    10,
-                    1_000,
-                    log=True,
-                    ticks=[10, 30, 100, 300, 1_000],
-                ),
-                Axis("Chance that the team wins the test", 0, 1.02, percent),
-            ),
-        ],
-        {
-            "tasks": Slider("Tasks", tasks, ladder(20, 1_000)),
-            "gain": Slider("True gain (points)", gain, steps(0.02, 0.3, 0.02), _points),
-            "breaks": Slider("Tasks the team breaks", breaks, steps(0, 0.2, 0.01), percent),
-        },
         "Bars for the gains that one trial may measure, coloured where the test finds a winner, "
         "and a rising curve of the chance of that against the number of tasks.",
+        _leads_frame("A trial's result scatters round the truth", measured, -0.4, 0.8),
+        Frame("More tasks find a true gain more often", x, y, left=68),
+        tasks=Slider("Tasks", tasks, ladder(20, 1_000)),
+        gain=Slider("True gain (points)", gain, steps(0.02, 0.3, 0.02), style.points),
+        breaks=Slider.share("Tasks the team breaks", breaks, 0, 0.2, 0.01),
     )
 
 
@@ -161,64 +127,40 @@ def peeking(looks: int = 20, variants: int = 1) -> Explorer:
             f"a difference is {fooled[-1]:.1%}."
         )
 
+    title = f"The p-value wanders: {TRIALS_DRAWN} simulated\ntrials of two equal designs"
     tasks = Axis("Tasks run so far", 0, WATCHED_TASKS + 2)
-    return Explorer(
+    chance = Axis.share("Chance of a false finding so far", 0.4)
+    return live_chart(
         draw,
-        [
-            Frame(
-                f"The p-value wanders: {TRIALS_DRAWN} simulated\ntrials of two equal designs",
-                tasks,
-                Axis("p-value (logarithmic scale)", 4e-5, 1.1, log=True),
-                left=86,
-            ),
-            Frame(
-                "Every look is another chance\nof a false finding",
-                tasks,
-                Axis("Chance of a false finding so far", 0, 0.4, percent),
-                right=76,
-            ),
-        ],
-        {
-            "looks": Slider("Looks at the results", looks, [1, 2, 4, 5, 8, 10, 20, 40]),
-            "variants": Slider("Variants tried", variants, steps(1, 10)),
-            "strict": Switch("Share out the 5%"),
-        },
         "Wandering p-values of simulated trials, a few of which dip below the threshold, and a "
         "staircase of the exact chance that one has done so.",
+        Frame(title, tasks, Axis("p-value (logarithmic scale)", 4e-5, 1.1, log=True), left=86),
+        Frame("Every look is another chance\nof a false finding", tasks, chance, right=76),
+        looks=Slider("Looks at the results", looks, [1, 2, 4, 5, 8, 10, 20, 40]),
+        variants=Slider("Variants tried", variants, steps(1, 10)),
+        strict=Switch("Share out the 5%"),
     )
 
 
-def trial_results(outcomes: "pd.DataFrame", *titles: str) -> Picture:
+def trial_results(outcomes: pd.DataFrame, *titles: str) -> Picture:
     """Each scheme beside its baseline, with a panel for each family. One run a task."""
     families = outcomes.groupby("family", sort=False)
-    rows: dict[float, str] = {-row: scheme for row, scheme in enumerate(BASELINES)}
+    x, schemes = Axis.share("Tasks passed, with 95% intervals"), Axis.rows(BASELINES, above=1.1)
     picture, panels = chart(
         "For each family of tasks, the pass rate of each scheme and of one agent at the same "
         "spend, with intervals and the tokens used, and a dashed line for a single draft.",
-        *(
-            Frame(
-                title,
-                Axis("Tasks passed, with 95% intervals", 0, 1, percent),
-                Axis("", -len(rows) + 0.4, 1.1, ticks=rows),
-                left=80,
-                right=62,
-            )
-            for title in titles
-        ),
+        *(Frame(title, x, schemes, left=80, right=62) for title in titles),
         height=400,
     )
     for panel, (_, family) in zip(panels, families, strict=True):
         systems = dict(list(family.groupby("system")))
         single = systems[ONE_AGENT_SYSTEM]
-        panel.line(single.passed.mean(), [-len(rows), 0.7], ONE_AGENT, 1.2, dashed=True)
+        panel.line(single.passed.mean(), [-len(BASELINES), 0.7], ONE_AGENT, 1.2, dashed=True)
         panel.label(single.passed.mean(), 0.88, "one draft", ONE_AGENT, "centre")
         panel.label(1, 1, "tokens", nudge=(8, 0))
         panel.label(1, 0.72, f"{single.tokens.mean():,.0f}", ONE_AGENT, nudge=(8, 0))
-        for row, scheme in rows.items():
-            for name, y, colour in (
-                (scheme, row + 0.16, TEAM),
-                (BASELINES[scheme], row - 0.16, ONE_AGENT),
-            ):
+        for row, (scheme, baseline) in enumerate(BASELINES.items()):
+            for name, y, colour in (scheme, 0.16 - row, TEAM), (baseline, -0.16 - row, ONE_AGENT):
                 rate = mean_interval(systems[name].passed)
                 panel.line([rate.low, rate.high], y, colour)
                 panel.dots(rate.value, y, colour)
@@ -248,20 +190,12 @@ def known_truth(tenders: int = 20, catch: float = Rates().catch) -> Explorer:
         )
 
     label = "Workflow's pass rate minus the reviewer's, as one trial measures it (points)"
-    return Explorer(
+    title = "A trial finds the truth only when its scatter is small beside the gap"
+    return live_chart(
         draw,
-        [
-            _leads_frame(
-                "A trial finds the truth only when its scatter is small beside the gap",
-                label,
-                -0.6,
-                0.8,
-            )
-        ],
-        {
-            "tenders": Slider("Tenders", tenders, ladder(15, 600)),
-            "catch": Slider("Faults the reviewer sees", catch, steps(0.3, 1, 0.05), percent),
-        },
         "Bars for the leads that one trial on the tenders may measure, coloured where the test "
         "finds a winner, with the true lead as a dashed line.",
+        _leads_frame(title, label, -0.6, 0.8),
+        tenders=Slider("Tenders", tenders, ladder(15, 600)),
+        catch=Slider.share("Faults the reviewer sees", catch, 0.3, 1),
     )

@@ -8,22 +8,12 @@ from numpy.typing import ArrayLike
 from secondagent.models import correlation
 from secondagent.readers.experiments import TESTS, student_histogram
 from secondagent.support.wording import counted
+from secondagent.views import style
 from secondagent.views.controls import Slider, ladder, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PLUM,
-    SKY,
-    TEAM,
-    Axis,
-    pale,
-    percent,
-)
+from secondagent.views.style import AMBER, GREY, INK, ONE_AGENT, PLUM, SKY, TEAM, Axis, percent
 
 WORST_INPUTS = 50
 MATCHED_RHO = 0.0054  # predicts the number of coincidences that was seen in 1986
@@ -36,14 +26,12 @@ def _versions_failing(most: int) -> Axis:
 
 def reruns(counts: ArrayLike, observed: int) -> Picture:
     heights, edges = np.histogram(counts, np.arange(0, 1.1 * observed, 5))
+    x = Axis("Inputs on which two or more versions failed", 0, edges[-1], "{:,.0f}".format)
+    y = Axis("Simulated experiments", 0, 1.15 * heights.max())
     picture, [panel] = chart(
         "A narrow heap of simulated counts near the left edge, and the observed count far to the "
         "right with nothing between them.",
-        Frame(
-            "No simulation of independent versions comes near the real experiment",
-            Axis("Inputs on which two or more versions failed", 0, edges[-1], "{:,.0f}".format),
-            Axis("Simulated experiments", 0, 1.15 * heights.max()),
-        ),
+        Frame("No simulation of independent versions comes near the real experiment", x, y),
         height=300,
     )
     panel.boxes((edges[:-1], edges[1:]), (0, heights), GREY)
@@ -77,24 +65,17 @@ def million_inputs(rho: float = 0, rate: float = 0.000702, run: int = 1) -> Expl
             f"fail. In 1986 the counts were {observed[2:].sum():,} and {observed[4:].sum():,}."
         )
 
-    return Explorer(
+    inputs = Axis(f"The {WORST_INPUTS} worst inputs (a mark is a failure)", 0, WORST_INPUTS + 1)
+    version = Axis("Version", 0, versions + 1, ticks=[1, 9, 18, 27])
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Failures line up as correlation rises",
-                Axis(f"The {WORST_INPUTS} worst inputs (a mark is a failure)", 0, WORST_INPUTS + 1),
-                Axis("Version", 0, versions + 1, ticks=[1, 9, 18, 27]),
-                left=56,
-            ),
-            Frame("Correlation stretches the tail", _versions_failing(versions), INPUTS),
-        ],
-        {
-            "rho": Slider("Correlation", rho, [0, MATCHED_RHO, *ladder(0.001, 1)]),
-            "rate": Slider("Failure rate", rate, ladder(0.0001, 0.01), percent),
-            "run": Slider("Simulation number", run, range(1, 21)),
-        },
         "A grid of which versions fail on the worst simulated inputs, and a histogram of failures "
         "per input with the 1986 counts as dots.",
+        Frame("Failures line up as correlation rises", inputs, version, left=56),
+        Frame("Correlation stretches the tail", _versions_failing(versions), INPUTS),
+        rho=Slider("Correlation", rho, [0, MATCHED_RHO, *ladder(0.001, 1)]),
+        rate=Slider("Failure rate", rate, ladder(0.0001, 0.01), percent),
+        run=Slider("Simulation number", run, range(1, 21)),
     )
 
 
@@ -103,11 +84,7 @@ def fits(observed: np.ndarray, correlations: Mapping[str, float]) -> Picture:
     picture, [panel] = chart(
         "The observed counts as dots, with a model's curve for each correlation. The dots fall "
         "slowly from two to four failures, and no curve bends with them.",
-        Frame(
-            "No single correlation has the shape of the data",
-            _versions_failing(failing[-1]),
-            INPUTS,
-        ),
+        Frame("No single correlation has the shape of the data", _versions_failing(9), INPUTS),
     )
     rate = correlation.mean_rate(observed)
     names: list[tuple[float, str, str]] = []
@@ -130,21 +107,17 @@ def vote_by_size(rho: float = 0.1, rate: float = 0.1, versions: int = 3) -> Expl
     def draw(panel: Panel, rho: float, rate: float, versions: int) -> str:
         promised, actual = (correlation.vote_failure(rate, value, sizes) for value in (0, rho))
         place = int(np.searchsorted(sizes, versions))
-        panel.level(rate, ONE_AGENT)
-        panel.upright(versions, pale(TEAM))
-        names = [(rate, "one version", ONE_AGENT)]
+        panel.level(rate, ONE_AGENT, "one version")
+        panel.upright(versions, style.pale(TEAM))
         for chances, name, colour in (
             (promised, "if independent", GREY),
             (actual, "correlated", TEAM),
         ):
-            panel.line(sizes, chances, colour)
-            panel.dots(versions, chances[place], colour, 9)
-            if chances[-1] >= lowest:
-                names.append((chances[-1], name, colour))
-            else:
+            in_view = chances[-1] >= lowest
+            panel.curve(sizes, chances, colour, name if in_view else "", at=versions, points=9)
+            if not in_view:
                 leaves = np.interp(-np.log(2 * lowest), -np.log(chances), sizes)
                 panel.label(leaves, 2 * lowest, name, colour, nudge=(20, 14 * (colour == TEAM)))
-        panel.labels(sizes[-1] + 0.5, names)
         if versions == 1:
             return (
                 f"One version, with nothing to outvote it, is wrong on {percent(rate)} of inputs."
@@ -155,23 +128,15 @@ def vote_by_size(rho: float = 0.1, rate: float = 0.1, versions: int = 3) -> Expl
             f"{_rarely(promised[place])}."
         )
 
-    return Explorer(
+    x = Axis.counts("Versions voting", sizes, 0.5)
+    y = Axis("Vote is wrong (logarithmic scale)", lowest, 1, percent, log=True)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "The more alike the voters, the less each added one helps",
-                Axis("Versions voting", 0.5, sizes[-1] + 0.5, ticks=sizes.tolist()),
-                Axis("Vote is wrong (logarithmic scale)", lowest, 1, percent, log=True),
-                left=92,
-                right=112,
-            )
-        ],
-        {
-            "rho": Slider("Correlation", rho, [0, 0.01, 0.02, *steps(0.05, 1, 0.05)]),
-            "rate": Slider("Failure rate of one", rate, [*ladder(0.001, 0.4), 0.45], percent),
-            "versions": Slider("Versions voting", versions, sizes.tolist()),
-        },
         "The failure rate of a majority vote by its size, with and without correlation.",
+        Frame("The more alike the voters, the less each added one helps", x, y, left=92, right=112),
+        rho=Slider("Correlation", rho, [0, 0.01, 0.02, *steps(0.05, 1, 0.05)]),
+        rate=Slider("Failure rate of one", rate, [*ladder(0.001, 0.4), 0.45], percent),
+        versions=Slider("Versions voting", versions, sizes.tolist()),
     )
 
 

@@ -10,10 +10,10 @@ from secondagent.readers.mast import label_shares, rebuilt_release
 from secondagent.support.wording import counted
 from secondagent.views.controls import Choice, Switch
 from secondagent.views.diagrams import arrow, box, diagram
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import AMBER, GREY, INK, PLUM, SKY, Axis, pale, percent
+from secondagent.views.style import AMBER, GREY, INK, PLUM, SKY, Axis, pale
 
 CATEGORY_COLOURS = (AMBER, PLUM, SKY)
 CATEGORY_NAMES = ("system design", "between agents", "verification")
@@ -86,11 +86,7 @@ def journey_of_a_fact() -> Picture:
 
 
 def _mode_axis() -> Axis:
-    names = table("mast_modes")["name"]
-    ticks: dict[float, str] = {
-        -row: f"{code} {name}" for row, (code, name) in enumerate(names.items())
-    }
-    return Axis("", 0.4 - len(names), 0.6, ticks=ticks)
+    return Axis.rows(f"{code} {name}" for code, name in table("mast_modes")["name"].items())
 
 
 def prevalence(source: str = "paper v3") -> Explorer:
@@ -102,12 +98,11 @@ def prevalence(source: str = "paper v3") -> Explorer:
 
     def draw(modes: Panel, totals: Panel, source: str, apart: bool) -> str:
         groups = np.where(apart & is_mismatch, 3, categories)
-        sums = np.bincount(groups, by_source[source], minlength=4)
-        for group, colour in enumerate((*CATEGORY_COLOURS, GREY)):
-            if sums[group]:
-                modes.rows(rows[groups == group], by_source[source][groups == group], colour)
-                totals.rows(-group, sums[group], colour, height=0.5)
-                totals.label(sums[group], -group, f"{sums[group]:.0%}", nudge=(5, 0))
+        sums = np.bincount(groups, by_source[source])
+        colours = (*CATEGORY_COLOURS, GREY)[: len(sums)]
+        for group, colour in enumerate(colours):
+            modes.rows(rows[groups == group], by_source[source][groups == group], colour)
+        totals.amounts(sums, colours, "{:.0%}".format, height=0.5)
         top = by_source[source].argmax()
         return (
             f"In {source}, {sums[1]:.0%} of the labels are for failures between agents"
@@ -115,32 +110,16 @@ def prevalence(source: str = "paper v3") -> Explorer:
             f"{by_source[source][top]:.0%}, and mode 2.5 has {by_source[source][ignored]:.1%}."
         )
 
-    groups: dict[float, str] = {
-        -place: name for place, name in enumerate((*CATEGORY_NAMES, "2.6, if apart"))
-    }
-    return Explorer(
+    by_mode = Axis.share("Share of all labels", 0.18, ticks=[0, 0.05, 0.1, 0.15])
+    groups = Axis.rows((*CATEGORY_NAMES, "2.6, if apart"), above=0.5, below=0.5)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Modes vary by source",
-                Axis("Share of all labels", 0, 0.18, percent, ticks=[0, 0.05, 0.1, 0.15]),
-                _mode_axis(),
-                left=275,
-                right=0,
-            ),
-            Frame(
-                "Categories vary less",
-                Axis("Share of all labels", 0, 0.55, percent),
-                Axis("", -3.5, 0.5, ticks=groups),
-                left=150,
-            ),
-        ],
-        {
-            "source": Choice("Source", source, list(by_source)),
-            "apart": Switch("Set 2.6 apart, as one agent can do it alone"),
-        },
         "Bars of the share of labels for each of the fourteen modes and for each category.",
+        Frame("Modes vary by source", by_mode, _mode_axis(), left=275, right=0),
+        Frame("Categories vary less", Axis.share("Share of all labels", 0.55), groups, left=150),
         height=400,
+        source=Choice("Source", source, list(by_source)),
+        apart=Switch("Set 2.6 apart, as one agent can do it alone"),
     )
 
 
@@ -179,20 +158,14 @@ def fixing_modes(*fixed: str) -> Explorer:
             f"clears {_span(*cleared)} of the {release.flagged:,} traces that have any."
         )
 
-    return Explorer(
+    traces = Axis("Traces (dark: at least; pale: at most)", 0, 1_300, "{:,.0f}".format)
+    return live_chart(
         draw,
-        [
-            Frame("The counts overlap", Axis("Traces", 0, 700), _mode_axis(), left=275, right=0),
-            Frame(
-                "Totals can only set limits",
-                Axis("Traces (dark: at least; pale: at most)", 0, 1_300, "{:,.0f}".format),
-                Axis("", -1.65, 0.55, ticks=()),
-                left=50,
-            ),
-        ],
-        {code: Switch(f"{code} {name}", code in opening) for code, name in labels.items()},
         "Bars of traces with each mode, and the range that fixing the chosen ones clears.",
+        Frame("The counts overlap", Axis("Traces", 0, 700), _mode_axis(), left=275, right=0),
+        Frame("Totals can only set limits", traces, Axis.blank(-1.65, 0.55), left=50),
         height=380,
+        **{code: Switch(f"{code} {name}", code in opening) for code, name in labels.items()},
     )
 
 
@@ -209,20 +182,17 @@ def finding_the_step() -> Picture:
             ("This course's rules in code", AMBER, row.first_lead_right / row.runs),
         ]
         places |= {-6.5 * group - place: way for place, way in enumerate(ways, 1)}
+    x = Axis.share("Runs with the decisive step named", 0.3)
+    named = Axis("", -12.2, 0.6, ticks={y: name for y, (name, _, _) in places.items()})
     picture, [panel] = chart(
         "Bars of how often five ways of guessing name the decisive step, for two kinds of team. "
         "Always naming the same step does best on both, and no way is right a third of the time.",
-        Frame(
-            "The model does no better than a constant guess",
-            Axis("Runs with the decisive step named", 0, 0.3, percent),
-            Axis("", -12.2, 0.6, ticks={y: name for y, (name, _, _) in places.items()}),
-            left=235,
-        ),
+        Frame("The model does no better than a constant guess", x, named, left=235),
         height=380,
     )
     for group, (team, count) in enumerate(runs.runs.items()):
         panel.label(0, -6.5 * group, f"{count} runs of {team}", INK)
     for y, (_, colour, share) in places.items():
-        panel.rows(y, share, colour, height=0.7)
+        panel.rows(y, share, colour)
         panel.label(share, y, f"{share:.1%}", nudge=(5, 0))
     return picture

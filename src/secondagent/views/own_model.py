@@ -78,6 +78,7 @@ def explore(function: Callable[..., Any], /, **ranges: Sequence[Any]) -> Explore
         Axis(_label(name), *round_range(*_extent([*opening.values()]))),
         right=16 + min(200, 8 * max((len(key) for key in opening if key != name), default=0)),
     )
+    # Not `live_chart`, since the learner's arguments may have any name.
     return Explorer(draw, [frame], controls, f"A plot of {name} against {across}.")
 
 
@@ -86,7 +87,7 @@ def _draw(
 ) -> None:
     panel.span(*_extent([*lines.values(), [*results.values()]]))
     panel.upright(chosen, style.pale(style.GREY))
-    labels, colours = [], iter(_COLOURS)
+    colours = iter(_COLOURS)
     for key, line in lines.items():
         colour = style.ONE_AGENT if key.lower() == "one agent" else next(colours)
         finite = np.isfinite(line)
@@ -94,9 +95,7 @@ def _draw(
         if math.isfinite(results.get(key, math.nan)):
             panel.dots(chosen, results[key], colour)
         if finite.any() and key.strip() and _label(key) != panel.frame.y.label:
-            labels.append((line[finite][-1], key, colour))
-    if labels:
-        panel.labels(x[-1], labels)
+            panel.name(line[finite][-1], key, colour)
 
 
 def _in_a_line(error: Exception, function: Callable[..., Any]) -> str:

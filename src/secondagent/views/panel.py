@@ -1,9 +1,8 @@
 """A pair of axes with a layer of marks that can be wiped and redrawn within a frame."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -18,11 +17,14 @@ from numpy.typing import ArrayLike
 from secondagent.views import style
 from secondagent.views.lettering import CAPITAL_HEIGHT, outline
 from secondagent.views.picture import Picture
-from secondagent.views.style import Axis
+from secondagent.views.style import Axis, Format
 
 _BOX = np.array([Path.MOVETO, Path.LINETO, Path.LINETO, Path.LINETO, Path.CLOSEPOLY], "u1")
 _ALIGNMENTS = {"left": 0, "centre": 0.5, "right": 1}
 _TOP, _BOTTOM, _TITLE_LINE = 22, 50, 18  # screen pixels
+
+Place = tuple[float, float]
+Label = tuple[float, str, str]  # a height, a text and a colour
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,8 @@ class Frame:
     title: str
     x: Axis
     y: Axis
-    left: int = 68
+    _: KW_ONLY
+    left: int | None = None  # by default, the vertical axis's own margin
     right: int = 16
     x_steps: int | None = None  # the most steps between ticks, for a narrow panel
 
@@ -53,13 +56,17 @@ def round_range(low: float, high: float) -> tuple[float, float]:
 
 
 class Panel(Artist):
-    """Marks go straight to the renderer, in the order given, at positions in data units."""
+    """Marks go straight to the renderer, in the order given, at positions in data units.
+
+    The names given to curves, levels and stacks come last, in one column at the right.
+    """
 
     def __init__(self, axes: Axes, frame: Frame) -> None:
         super().__init__()
         self.plot, self.frame = axes, frame
         self.movable: list[Artist] = []  # the axes that `reach` looks after
         self._marks: list[Callable[[Any], None]] = []
+        self._names: list[Label] = []
         self._lettered: list[tuple[float, float, float]] = []  # each label's left, right and height
         style.dress(axes, frame.title, frame.x, frame.y)
         if frame.x_steps:
@@ -71,9 +78,12 @@ class Panel(Artist):
         self._lettered.clear()
         for mark in self._marks:
             mark(renderer)
+        if self._names:
+            self._letter(renderer, self.limits[1], self._names, "left", (8, 0))
 
     def wipe(self) -> None:
         self._marks.clear()
+        self._names.clear()
 
     @property
     def limits(self) -> tuple[float, ...]:
@@ -114,13 +124,6 @@ class Panel(Artist):
             pen.set_clip_rectangle(self.plot.bbox)
         return pen
 
-    def _fill(self, path: Path, colour: str) -> None:
-        def mark(renderer: Any) -> None:
-            pen = self._pen(renderer, colour)
-            renderer.draw_path(pen, self._on_screen(path), Affine2D(), to_rgba(colour))
-
-        self._marks.append(mark)
-
     def _on_screen(self, path: Path) -> Path:
         return self.plot.transData.transform_path(path)
 
@@ -138,9 +141,26 @@ class Panel(Artist):
 
         self._marks.append(mark)
 
-    def level(self, y: float, colour: str) -> None:
+    def curve(
+        self,
+        x: ArrayLike,
+        y: ArrayLike,
+        colour: str,
+        name: str = "",
+        at: ArrayLike | None = None,
+        points: float = 7,
+    ) -> None:
+        """A line with its name at the end, and a dot on it above each value of `at`."""
+        x, y = _points(x, y).T
+        self.line(x, y, colour)
+        if at is not None:
+            self.dots(at, np.interp(np.asarray(at), x, y), colour, points)
+        self.name(y[-1], name, colour)
+
+    def level(self, y: float, colour: str, name: str = "") -> None:
         """A dashed reference line across the panel."""
         self.line(self.plot.get_xlim(), y, colour, 1.2, dashed=True)
+        self.name(y, name, colour)
 
     def upright(self, x: float, colour: str) -> None:
         self.line(x, self.plot.get_ylim(), colour, 1.2, dashed=True)
@@ -156,39 +176,44 @@ class Panel(Artist):
         """Filled rectangles, from x = (lefts, rights) and y = (bottoms, tops)."""
         x0, x1, y0, y1 = np.broadcast_arrays(*x, *y)
         corners = _points(np.stack([x0, x1, x1, x0, x0], -1), np.stack([y0, y0, y1, y1, y0], -1))
-        self._fill(Path(corners, np.tile(_BOX, x0.size)), colour)
+        path = Path(corners, np.tile(_BOX, x0.size))
+
+        def mark(renderer: Any) -> None:
+            pen = self._pen(renderer, colour)
+            renderer.draw_path(pen, self._on_screen(path), Affine2D(), to_rgba(colour))
+
+        self._marks.append(mark)
 
     def bars(
         self, x: ArrayLike, top: ArrayLike, colour: str, bottom: ArrayLike = 0, width: float = 0.76
     ) -> None:
         self.boxes((np.subtract(x, width / 2), np.add(x, width / 2)), (bottom, top), colour)
 
-    def stack(
-        self,
-        x: np.ndarray,
-        tops: np.ndarray,
-        colours: Sequence[str],
-        names: Sequence[str],
-        chosen: int,
-        others: Sequence[tuple[float, str, str]] = (),
-    ) -> None:
-        """Stacked bars from a row of running totals for each part, pale except at place `chosen`.
+    def stack(self, x: np.ndarray, tops: np.ndarray, parts: Mapping[str, str], chosen: int) -> None:
+        """Stacked bars, pale except at place `chosen`.
 
-        The parts are named beside the last bar, in one column with any `others`.
+        `parts` has each part's name and colour, and `tops` a row of running totals for each.
         """
         bottoms = np.vstack([0 * tops[0], tops[:-1]])
-        for top, bottom, colour in zip(tops, bottoms, colours, strict=True):
+        for top, bottom, (name, colour) in zip(tops, bottoms, parts.items(), strict=True):
             self.bars(x, top, style.pale(colour), bottom)
             self.bars(x[chosen], top[chosen], colour, bottom[chosen])
-        parts = zip((tops + bottoms)[:, -1] / 2, names, colours, strict=True)
-        visible = compress(parts, (tops > bottoms)[:, -1])
-        self.labels(self.plot.get_xlim()[1], [*visible, *others])
+            if top[-1] > bottom[-1]:
+                self.name((top[-1] + bottom[-1]) / 2, name, colour)
 
     def rows(
         self, y: ArrayLike, end: ArrayLike, colour: str, start: ArrayLike = 0, height: float = 0.7
     ) -> None:
         """Horizontal bars."""
         self.boxes((start, end), (np.subtract(y, height / 2), np.add(y, height / 2)), colour)
+
+    def amounts(
+        self, values: Iterable[float], colours: Iterable[str], format: Format, height: float = 0.7
+    ) -> None:
+        """A bar with its value in each of the rows of `Axis.rows`."""
+        for row, (value, colour) in enumerate(zip(values, colours, strict=True)):
+            self.rows(-row, value, colour, height=height)
+            self.label(value, -row, format(value), nudge=(5, 0))
 
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str, points: float = 7) -> None:
         path = Path(_points(x, y))
@@ -205,6 +230,11 @@ class Panel(Artist):
 
         self._marks.append(mark)
 
+    def name(self, y: float, text: str, colour: str) -> None:
+        """Add to the column of names at the right. Of two at one height, the later is above."""
+        if text:
+            self._names.append((y, text, colour))
+
     def label(
         self,
         x: float,
@@ -212,43 +242,40 @@ class Panel(Artist):
         text: str,
         colour: str = style.INK,
         align: str = "left",
-        nudge: tuple[float, float] = (0, 0),
+        nudge: Place = (0, 0),
     ) -> None:
         """One line of text at a point, nudged by screen pixels."""
         self.labels(x, [(y, text, colour)], align, nudge)
 
     def labels(
-        self,
-        x: float,
-        entries: Sequence[tuple[float, str, str]],
-        align: str = "left",
-        nudge: tuple[float, float] = (8, 0),
+        self, x: float, entries: Sequence[Label], align: str = "left", nudge: Place = (8, 0)
     ) -> None:
-        """A column of (y, text, colour), kept apart, off earlier labels and inside the panel."""
+        """A column of labels, kept apart, off earlier ones and inside the panel."""
+        self._marks.append(lambda renderer: self._letter(renderer, x, entries, align, nudge))
 
-        def mark(renderer: Any) -> None:
-            pixel = renderer.points_to_pixels(72 / style.DPI)
-            em = renderer.points_to_pixels(style.TEXT_POINTS)
-            box = self.plot.bbox
-            places = self.plot.transData.transform([(x, y) for y, _, _ in entries])
-            places += pixel * np.array(nudge)
-            bounds = box.y0 + 0.6 * em, box.y1
-            heights = _spread(places[:, 1], 1.25 * em, *bounds)
-            for (_, text, colour), wanted in zip(entries, heights.tolist(), strict=True):
-                shape, ems = outline(text)
-                left = max(places[0, 0] - _ALIGNMENTS[align] * ems * em, box.x0 + 3 * pixel)
-                left = min(left, box.x1 + (self.frame.right - 2) * pixel - ems * em)
-                right = left + ems * em
-                taken = [at for start, end, at in self._lettered if start < right and left < end]
-                height = _dodge(wanted, taken, em, *bounds)
-                self._lettered.append((left, right, height))
-                place = Affine2D.from_values(em, 0, 0, em, left, height - CAPITAL_HEIGHT * em / 2)
-                shade = style.dark(colour) if colour in (*style.COLOURS, style.GREY) else colour
-                pen = self._pen(renderer, shade, clipped=False)
-                pen.set_snap(False)
-                renderer.draw_path(pen, shape, place, pen.get_rgb())
-
-        self._marks.append(mark)
+    def _letter(
+        self, renderer: Any, x: float, entries: Sequence[Label], align: str, nudge: Place
+    ) -> None:
+        pixel = renderer.points_to_pixels(72 / style.DPI)
+        em = renderer.points_to_pixels(style.TEXT_POINTS)
+        box = self.plot.bbox
+        places = self.plot.transData.transform([(x, y) for y, _, _ in entries])
+        places += pixel * np.array(nudge)
+        bounds = box.y0 + 0.6 * em, box.y1
+        heights = _spread(places[:, 1], 1.25 * em, *bounds)
+        for (_, text, colour), wanted in zip(entries, heights.tolist(), strict=True):
+            shape, ems = outline(text)
+            left = max(places[0, 0] - _ALIGNMENTS[align] * ems * em, box.x0 + 3 * pixel)
+            left = min(left, box.x1 + (self.frame.right - 2) * pixel - ems * em)
+            right = left + ems * em
+            taken = [at for start, end, at in self._lettered if start < right and left < end]
+            height = _dodge(wanted, taken, em, *bounds)
+            self._lettered.append((left, right, height))
+            place = Affine2D.from_values(em, 0, 0, em, left, height - CAPITAL_HEIGHT * em / 2)
+            shade = style.dark(colour) if colour in (*style.COLOURS, style.GREY) else colour
+            pen = self._pen(renderer, shade, clipped=False)
+            pen.set_snap(False)
+            renderer.draw_path(pen, shape, place, pen.get_rgb())
 
 
 def _spread(wanted: np.ndarray, gap: float, low: float, high: float) -> np.ndarray:
@@ -282,19 +309,16 @@ def lay_out(figure: Figure, frames: Sequence[Frame]) -> list[Panel]:
     bottom = _BOTTOM if any(frame.x.label or frame.x.ticks != () for frame in frames) else 12
     panels = []
     for place, frame in enumerate(frames):
-        left, across = place * column + frame.left, column - frame.left - frame.right
+        margin = frame.y.margin if frame.left is None else frame.left
+        left, across = place * column + margin, column - margin - frame.right
         box = (left / width, bottom / height, across / width, (height - top - bottom) / height)
         panels.append(Panel(figure.add_axes(box), frame))
     return panels
-
-
-def figure_size(frames: Sequence[Frame], height: int = 360) -> tuple[int, int]:
-    return (760 if len(frames) == 1 else 900), height
 
 
 def chart(
     description: str, *frames: Frame, height: int = 360, width: int | None = None
 ) -> tuple[Picture, list[Panel]]:
     """A still picture and the panels in which to draw it."""
-    figure = style.new_figure(width or figure_size(frames)[0], height)
+    figure = style.new_figure(width or (760 if len(frames) == 1 else 900), height)
     return Picture(figure, description), lay_out(figure, frames)

@@ -3,10 +3,9 @@
 import base64
 import io
 from functools import cache
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from PIL import Image
@@ -30,7 +29,7 @@ def _palette() -> Image.Image:
 
 def canvas_of(figure: Figure) -> Any:
     # matplotlib leaves the Agg canvas's own methods without annotations.
-    return cast(FigureCanvasAgg, figure.canvas)
+    return figure.canvas
 
 
 def encode(figure: Figure) -> bytes:

@@ -14,21 +14,9 @@ from secondagent.models.estimation import Estimate
 from secondagent.readers.price_list import course_prices
 from secondagent.support.wording import counted, money
 from secondagent.views.controls import Slider, Switch, ladder, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel
-from secondagent.views.roomy_slider import roomy_slider
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    ONE_AGENT,
-    PLUM,
-    TEAM,
-    Axis,
-    dollars,
-    percent,
-    short,
-    times,
-)
+from secondagent.views.style import AMBER, GREY, ONE_AGENT, PLUM, TEAM, Axis, dollars, short, times
 
 JOB = Job(shared=0.1)
 CACHE = Cache()
@@ -48,17 +36,17 @@ def _job_sliders(job: Job, measured: bool, *names: str) -> dict[str, Slider]:
     """The job's length, which for a measured one is a multiple, and then those named."""
     sliders = {
         # A log with no workers has no team to load, so the comparison opens at a team of four.
-        "workers": roomy_slider("Workers", job.workers or Job.workers, steps(1, 12)),
-        "shared": Slider("Shared part of the work", job.shared, steps(0, 1, 0.05), percent),
-        "prefix": roomy_slider("Brief (tokens)", job.prefix, steps(2_000, 40_000, 2_000)),
-        "growth": roomy_slider("Growth a turn (tokens)", job.growth, ladder(400, 8_000)),
+        "workers": Slider.roomy("Workers", job.workers or Job.workers, steps(1, 12)),
+        "shared": Slider.share("Shared part of the work", job.shared),
+        "prefix": Slider.roomy("Brief (tokens)", job.prefix, steps(2_000, 40_000, 2_000)),
+        "growth": Slider.roomy("Growth a turn (tokens)", job.growth, ladder(400, 8_000)),
     }
     chosen = {name: sliders[name] for name in names}
     if measured:
         multiples = ladder(0.2, max(4, LONGEST / max(1, _work(job, shared=0))))
         return {"length": Slider("Length, against the log's", 1, multiples, times), **chosen}
     lengths = [2, 5, *steps(10, LONGEST, 5)]
-    return {"turns": roomy_slider("Turns of work", job.turns, lengths, _turns), **chosen}
+    return {"turns": Slider.roomy("Turns of work", job.turns, lengths, _turns), **chosen}
 
 
 def _work(job: Job, shared: float) -> float:
@@ -145,28 +133,19 @@ def one_or_many(
         )
 
     multiples = {1 / 8: "⅛×", 1 / 4: "¼×", 1 / 2: "½×"} | {2**n: times(2**n) for n in range(6)}
-    return Explorer(
+    # Both axes open small, and the first drawing stretches them to fit the job.
+    near, price = Axis("Turns of work", 0, 10), Axis("Cost", 0, 0.01, dollars)
+    every = Axis("Turns of work", 0, lengths[-1])
+    multiple = Axis("Team ÷ one agent", 1 / 8, 32, log=True, ticks=multiples)
+    return live_chart(
         draw,
-        [
-            # Both axes open small, and the first drawing stretches them to fit the job.
-            Frame(
-                "Each turn pays again for the history",
-                Axis("Turns of work", 0, 10),
-                Axis("Cost", 0, 0.01, dollars),
-                right=80,
-            ),
-            Frame(
-                "On the shortest jobs a team costs more",
-                Axis("Turns of work", 0, lengths[-1]),
-                Axis("Team ÷ one agent", 1 / 8, 32, log=True, ticks=multiples),
-            ),
-        ],
-        {
-            **sliders,
-            "window": Slider("Compact at (tokens)", compact_at, WINDOWS, short),
-            "cached": Switch("Use the prompt cache", cache is not None),
-        },
         "The cost of one agent and of a team by the length of the job, and the ratio of the two.",
+        Frame("Each turn pays again for the history", near, price, right=80),
+        Frame("On the shortest jobs a team costs more", every, multiple),
+        height=360,
+        **sliders,
+        window=Slider("Compact at (tokens)", compact_at, WINDOWS, short),
+        cached=Switch("Use the prompt cache", cache is not None),
     )
 
 
@@ -182,7 +161,7 @@ def launch_order(
 ) -> Explorer:
     """What workers pay for their input when they share a prefix, three ways."""
     rates = prices or course_prices()[MODEL]
-    team_size = roomy_slider("Workers", workers, steps(min(2, workers), 12))
+    team_size = Slider.roomy("Workers", workers, steps(min(2, workers), 12))
     sizes = np.array([1, team_size.options[-1]])
 
     def draw(panel: Panel, workers: int, prefix: float, turns: float, expired: float) -> str:
@@ -193,40 +172,28 @@ def launch_order(
             "together": (Cache(expired), AMBER),
             "staggered": (Cache(expired, staggered=True), TEAM),
         }
-        costs, ends = {}, []
+        costs, dearest = {}, 0
         for name, (cache, colour) in ways.items():
             # Every worker after the first costs the same, so two points make the line.
             line = [bill(team, rates, cache, compact_at=room).workers for team in teams]
-            costs[name] = np.interp(workers, sizes, line)
-            panel.line(sizes, line, colour)
-            panel.dots(workers, costs[name], colour, 9)
-            ends.append((line[-1], name, colour))
-        panel.reach(y=max(ends)[0])
-        panel.labels(sizes[-1] + 0.3, ends)
+            costs[name], dearest = np.interp(workers, sizes, line), max(dearest, line[-1])
+            panel.curve(sizes, line, colour, name, at=workers, points=9)
+        panel.reach(y=dearest)
         return (
             f"The input of {counted(workers, 'worker')} costs {money(costs['together'])} if "
             f"launched together, {money(costs['staggered'])} if staggered, and "
             f"{money(costs['no cache'])} with no cache."
         )
 
-    return Explorer(
+    x, y = Axis("Workers", 0.7, sizes[-1] + 0.3), Axis("Cost of the workers' input", 0, 6, dollars)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "A cache pays only when something reads it",
-                Axis("Workers", 0.7, sizes[-1] + 0.3),
-                Axis("Cost of the workers' input", 0, 6, dollars),
-                left=80,
-                right=84,
-            )
-        ],
-        {
-            "workers": team_size,
-            "prefix": roomy_slider("Common brief (tokens)", prefix, ladder(2_000, 150_000)),
-            "turns": roomy_slider("Turns for each worker", turns, steps(1, 20), _turns),
-            "expired": Slider("Calls that miss the cache", expired, steps(0, 1, 0.05), percent),
-        },
         "Three lines of cost by number of workers: no cache, launched together, and staggered.",
+        Frame("A cache pays only when something reads it", x, y, left=80, right=84),
+        workers=team_size,
+        prefix=Slider.roomy("Common brief (tokens)", prefix, ladder(2_000, 150_000)),
+        turns=Slider.roomy("Turns for each worker", turns, steps(1, 20), _turns),
+        expired=Slider.share("Calls that miss the cache", expired),
     )
 
 
@@ -242,12 +209,10 @@ def fresh_or_forked(
         fresh = bill(worker, rates, CACHE, turns=catch_up + lengths).total
         copy, warm = worker.but(prefix=history), 0 if expired else history
         forked = bill(copy, rates, CACHE, turns=lengths, warm=warm).total
-        ways = (fresh, "fresh", TEAM), (forked, "forked", PLUM)
         panel.reach(y=max(fresh[-1], forked[-1]))
-        for bills, _, colour in ways:
-            panel.line(lengths, bills, colour)
-            panel.dots(turns, bills[turns - 1], colour, 9)
-        ends = [(bills[-1], name, colour) for bills, name, colour in ways]
+        panel.curve(lengths, fresh, TEAM, at=turns, points=9)
+        panel.curve(lengths, forked, PLUM, at=turns, points=9)
+        ends = (fresh[-1], "fresh", TEAM), (forked[-1], "forked", PLUM)
         panel.labels(lengths[-1], ends, nudge=(11, 0))
         cheaper = lengths[forked < fresh]
         verdict = "is never cheaper"
@@ -261,22 +226,16 @@ def fresh_or_forked(
             f"fresh worker {money(fresh[turns - 1])}. The fork {verdict}."
         )
 
-    frame = Frame(
-        "A fork skips the catching up, and pays for the history at every turn",
-        Axis("Turns of work for one worker", 0, lengths[-1]),
-        Axis("Cost of the worker", 0, 1.5, dollars),
-        right=70,
-    )
-    return Explorer(
+    title = "A fork skips the catching up, and pays for the history at every turn"
+    x = Axis("Turns of work for one worker", 0, lengths[-1])
+    return live_chart(
         draw,
-        [frame],
-        {
-            "turns": Slider("Turns of work", 3, lengths.tolist()),
-            "history": roomy_slider("Lead's context (tokens)", history, ladder(10_000, 200_000)),
-            "catch_up": roomy_slider("Turns to catch up", catch_up, steps(0, 25)),
-            "expired": Switch("The lead's cache has expired"),
-        },
         "Two rising lines: the cost of a fresh worker and of a forked one, by turns of work.",
+        Frame(title, x, Axis("Cost of the worker", 0, 1.5, dollars), right=70),
+        turns=Slider("Turns of work", 3, lengths.tolist()),
+        history=Slider.roomy("Lead's context (tokens)", history, ladder(10_000, 200_000)),
+        catch_up=Slider.roomy("Turns to catch up", catch_up, steps(0, 25)),
+        expired=Switch("The lead's cache has expired"),
     )
 
 
@@ -302,15 +261,11 @@ def monthly_bill(
         caching = (cache or CACHE) if cached else None
         designs = _designs(job, **changes)
         priced = partial(bill, cache=caching, compact_at=_room(compact_at, *designs))
-        alone, split = runs * np.array(
-            [
-                [
-                    priced(design, ours, worker_prices=theirs).total
-                    for ours, theirs in listed.values()
-                ]
-                for design in designs
-            ]
-        )
+        per_run = [
+            [priced(design, ours, worker_prices=theirs).total for ours, theirs in listed.values()]
+            for design in designs
+        ]
+        alone, split = runs * np.array(per_run)
         # Bills span many powers of ten, so the bars carry their values and no axis has to move.
         longest = max(alone.max(), split.max(), 1e-12)
         for bills, places, name, colour in (
@@ -328,24 +283,16 @@ def monthly_bill(
             f"{_compared(split[cheapest], alone[cheapest])} on {names[cheapest]}."
         )
 
-    return Explorer(
+    x = Axis("Cost a month (dollars, with bars scaled to the dearest)", 0, 1, ticks=())
+    y, left = Axis.rows(names, above=0.5, below=0.5), 170 if measured else 150
+    return live_chart(
         draw,
-        [
-            Frame(
-                "The choice of model can matter more than the team",
-                Axis("Cost a month (dollars, with bars scaled to the dearest)", 0, 1, ticks=()),
-                Axis("", 0.5 - len(names), 0.5, ticks=dict(zip(rows.tolist(), names, strict=True))),
-                left=170 if measured else 150,
-                right=200,
-            )
-        ],
-        {
-            "runs": Slider("Runs a month", runs, ladder(100, 100_000)),
-            **_job_sliders(job, measured, "workers", "shared"),
-            "cached": Switch("Use the prompt cache", cache is not None),
-        },
         "For each model, a bar for the monthly cost of one agent and a bar for the team's.",
+        Frame("The choice of model can matter more than the team", x, y, left=left, right=200),
         height=90 + 40 * len(names),
+        runs=Slider("Runs a month", runs, ladder(100, 100_000)),
+        **_job_sliders(job, measured, "workers", "shared"),
+        cached=Switch("Use the prompt cache", cache is not None),
     )
 
 

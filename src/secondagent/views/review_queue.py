@@ -7,22 +7,10 @@ from secondagent.models.queue_simulation import Reviews
 from secondagent.models.queueing import accepted_changes, catch_rate, kingman_wait, review_queue
 from secondagent.support.wording import counted
 from secondagent.views.controls import Slider, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    PERSON,
-    PLUM,
-    TEAM,
-    WHITE,
-    Axis,
-    mix,
-    pale,
-    percent,
-)
+from secondagent.views.style import AMBER, GREY, PERSON, PLUM, TEAM, WHITE, Axis, mix, pale, percent
 
 HOUR, DAY = 60, 8 * 60  # minutes
 WORK_MINUTES, REVIEW_MINUTES = steps(5, 120, 5), steps(2, 30)
@@ -31,14 +19,11 @@ WORK_MINUTES, REVIEW_MINUTES = steps(5, 120, 5), steps(2, 30)
 def afternoon(reviews: Reviews, minutes: float = 240) -> Picture:
     agents = int(reviews.agent.max()) + 1
     names = {-n: f"agent {n + 1}" for n in range(agents)} | {-agents - 0.3: "you"}
+    x, y = Axis("Minutes", 0, minutes), Axis("", -agents - 1, 1.2, ticks=names)
     picture, [panel] = chart(
         "A timeline for each agent and for the reviewer. At times several agents wait, and at "
         "others the reviewer has nothing to read.",
-        Frame(
-            "In one simulated afternoon, the agents wait and so do you",
-            Axis("Minutes", 0, minutes),
-            Axis("", -agents - 1, 1.2, ticks=names),
-        ),
+        Frame("In one simulated afternoon, the agents wait and so do you", x, y),
         height=300,
     )
     stages = {
@@ -73,12 +58,8 @@ def feeding_a_reviewer(
         flow.line(sizes, bound, GREY, dashed=True)
         flow.label(sizes[-1], bound[-1], "like clockwork", GREY, "right", (0, 11))
         flow.label(sizes[6], HOUR * queue.throughput[6], "with random times", TEAM, nudge=(4, -14))
-        for panel, curve, colour in (
-            (flow, HOUR * queue.throughput, TEAM),
-            (delay, queue.wait, PLUM),
-        ):
-            panel.line(sizes, curve, colour)
-            panel.dots(agents, curve[place], colour, 9)
+        flow.curve(sizes, HOUR * queue.throughput, TEAM, at=agents, points=9)
+        delay.curve(sizes, queue.wait, PLUM, at=agents, points=9)
         return (
             f"With {counted(agents, 'agent')}, {HOUR * queue.throughput[place]:.2f} changes are "
             f"reviewed an hour. Each waits {queue.wait[place]:.1f} minutes for its review to "
@@ -86,19 +67,15 @@ def feeding_a_reviewer(
         )
 
     x = Axis("Agents", 0, sizes[-1] + 0.5)
-    return Explorer(
+    return live_chart(
         draw,
-        [
-            Frame("Review sets a ceiling", x, Axis("Changes reviewed an hour", 0, 10)),
-            Frame("Near it, agents only add waiting", x, Axis("Wait for review (minutes)", 0, 150)),
-        ],
-        {
-            "agents": Slider("Agents", agents, sizes.tolist()),
-            "work": Slider("Agent work (minutes)", work, WORK_MINUTES),
-            "review": Slider("Review (minutes)", review, REVIEW_MINUTES),
-            "reviewers": Slider("Reviewers", reviewers, steps(1, 4)),
-        },
         "Changes reviewed an hour level off as agents are added, while the wait keeps rising.",
+        Frame("Review sets a ceiling", x, Axis("Changes reviewed an hour", 0, 10)),
+        Frame("Near it, agents only add waiting", x, Axis("Wait for review (minutes)", 0, 150)),
+        agents=Slider("Agents", agents, sizes.tolist()),
+        work=Slider("Agent work (minutes)", work, WORK_MINUTES),
+        review=Slider("Review (minutes)", review, REVIEW_MINUTES),
+        reviewers=Slider("Reviewers", reviewers, steps(1, 4)),
     )
 
 
@@ -118,48 +95,36 @@ def the_wall(load: float = 0.8, review: float = 10, review_cv: float = 1) -> Exp
             f"for its {review:g}-minute review."
         )
 
-    return Explorer(
+    x = Axis.share("Load: the share of your time that the reviews need")
+    y = Axis("Average wait (minutes)", 0, 200)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "The wait shoots up before the reviewer is fully busy",
-                Axis("Load: the share of your time that the reviews need", 0, 1, percent),
-                Axis("Average wait (minutes)", 0, 200),
-                right=24,
-            )
-        ],
-        {
-            "load": Slider(
-                "Load", load, [*steps(0.1, 0.85, 0.05), *steps(0.88, 0.99, 0.01)], percent
-            ),
-            "review": Slider("Review (minutes)", review, REVIEW_MINUTES),
-            "review_cv": Slider("Unevenness (cv)", review_cv, steps(0, 3, 0.25)),
-        },
         "A curve of average wait by load: low for most of its length, then nearly vertical.",
+        Frame("The wait shoots up before the reviewer is fully busy", x, y, right=24),
         height=320,
+        load=Slider("Load", load, [*steps(0.1, 0.85, 0.05), *steps(0.88, 0.99, 0.01)], percent),
+        review=Slider("Review (minutes)", review, REVIEW_MINUTES),
+        review_cv=Slider("Unevenness (cv)", review_cv, steps(0, 3, 0.25)),
     )
+
+
+def _age(hours: float) -> str:
+    if hours < 1:
+        return counted(hours * HOUR, "minute")
+    return counted(hours, "hour") if hours < 24 else counted(hours / 24, "day")
 
 
 def real_waits(fates: pd.DataFrame) -> Picture:
     """What had become of agents' pull requests at each age."""
     places, shares = np.arange(len(fates)), fates.div(fates.sum(axis=1), axis=0)
-    ages = [
-        counted(hours * HOUR, "minute")
-        if hours < 1
-        else counted(*((hours, "hour") if hours < 24 else (hours / 24, "day")))
-        for hours in fates.index
-    ]
+    ages: dict[float, str] = dict(enumerate(map(_age, fates.index)))
+    title = "After a week, under a third of agents' pull requests have a review on record"
+    x = Axis("Time since it was opened", -0.5, len(ages) - 0.5, ticks=ages)
     picture, [panel] = chart(
         "Stacked bars of pull requests at six ages, from 15 minutes to a week. After a week, "
         "three in ten have been reviewed, about as many merged without a review, a fifth closed "
         "without one, and a fifth are still waiting.",
-        Frame(
-            "After a week, under a third of agents' pull requests have a review on record",
-            Axis("Time since it was opened", -0.5, len(ages) - 0.5, ticks=dict(enumerate(ages))),
-            Axis("Share of pull requests", 0, 1, percent),
-            left=76,
-            right=170,
-        ),
+        Frame(title, x, Axis.share("Share of pull requests"), right=170),
     )
     parts = {
         "reviewed": ("reviewed by a person", PERSON),
@@ -173,7 +138,7 @@ def real_waits(fates: pd.DataFrame) -> Picture:
         panel.bars(places, top, mix(colour, WHITE, 0.35), top - share)
         middles = (top - share / 2).tolist()
         for place, middle, size in zip(places.tolist(), middles, share, strict=True):
-            panel.label(place, middle, f"{size:.0%}", INK, "centre")
+            panel.label(place, middle, f"{size:.0%}", align="centre")
         panel.label(len(ages) - 0.55, middles[-1], name, colour)
     return picture
 
@@ -190,40 +155,21 @@ def remedies(
         "smaller diffs",
         "tests first",
     )
-    rows = -np.arange(len(names))
+    # Each of these is 1 in its own remedy's row, and 0 in the others.
+    _, doubled, faster, second, smaller, tested = np.eye(len(names))
     # Writing and running tests is assumed to add this share to an agent's time.
     testing = 0.2
 
-    def draw(
-        flow: Panel,
-        defects: Panel,
-        agents: int,
-        pace: float,
-        shrink: float,
-        tests: float,
-        faulty: float,
-    ) -> str:
-        only = dict(zip(names, np.eye(len(names)), strict=True))
-        paces = 1 + (pace - 1) * only["read faster"]
-        queue = review_queue(
-            agents * (1 + only["double the agents"]),
-            work * (1 + testing * only["tests first"]),
-            review * (1 - shrink * only["smaller diffs"]) / paces,
-            1 + only["second reviewer"],
-        )
-        reaching = faulty * (1 - tests * only["tests first"])
-        accepted, escaped = accepted_changes(
-            DAY * queue.throughput, reaching, catch_rate(careful, paces)
-        )
+    def draw(flow: Panel, defects: Panel, agents: int, faulty: float, **effect: float) -> str:
+        paces = 1 + (effect["pace"] - 1) * faster
+        reading = review * (1 - effect["shrink"] * smaller) / paces
+        writing = work * (1 + testing * tested)
+        queue = review_queue(agents * (1 + doubled), writing, reading, 1 + second)
+        reaching, caught = faulty * (1 - effect["tests"] * tested), catch_rate(careful, paces)
+        accepted, escaped = accepted_changes(DAY * queue.throughput, reaching, caught)
         flow.reach(x=1.15 * accepted.max())
-        for panel, values, colour, text in (
-            (flow, accepted, PERSON, "{:.0f}"),
-            (defects, escaped, AMBER, "{:.0%}"),
-        ):
-            panel.rows(rows, values, colour)
-            panel.rows(0, values[0], GREY)
-            for row, value in zip(rows.tolist(), values, strict=True):
-                panel.label(value, row, text.format(value), nudge=(5, 0))
+        flow.amounts(accepted, [GREY] + 5 * [PERSON], "{:.0f}".format)
+        defects.amounts(escaped, [GREY] + 5 * [AMBER], "{:.0%}".format)
         best = accepted.argmax()
         return (
             f"As now, {accepted[0]:.0f} changes are accepted a day, {escaped[0]:.0%} of them "
@@ -231,26 +177,16 @@ def remedies(
             f"{accepted[best]:.0f}, with a defect in {escaped[best]:.0%}."
         )
 
-    y = Axis("", 0.4 - len(names), 0.6, ticks=dict(zip(rows.tolist(), names, strict=True)))
-    return Explorer(
+    y, flawed = Axis.rows(names), Axis.share("Share of those with a defect", 0.6)
+    return live_chart(
         draw,
-        [
-            Frame("What gets through ...", Axis("Changes accepted in 8 hours", 0, 80), y, 140),
-            Frame(
-                "... is not all sound",
-                Axis("Share of those with a defect", 0, 0.6, percent),
-                Axis("", y.low, y.high, ticks=()),
-                left=40,
-                right=24,
-            ),
-        ],
-        {
-            "agents": Slider("Agents", agents, steps(1, 12)),
-            "faulty": Slider("Changes with a defect", faulty, steps(0.05, 0.6, 0.05), percent),
-            "pace": Slider("Faster reading (×)", 2, steps(1, 4, 0.25)),
-            "shrink": Slider("Diffs are smaller by", 0.4, steps(0, 0.8, 0.1), percent),
-            "tests": Slider("Defects that tests stop", 0.6, steps(0, 0.9, 0.1), percent),
-        },
         "For six ways of working, bars of changes accepted a day and of the share with a defect.",
+        Frame("What gets through ...", Axis("Changes accepted in 8 hours", 0, 80), y, left=140),
+        Frame("... is not all sound", flawed, y.unnamed(), left=40, right=24),
         height=320,
+        agents=Slider("Agents", agents, steps(1, 12)),
+        faulty=Slider.share("Changes with a defect", faulty, 0.05, 0.6),
+        pace=Slider("Faster reading (×)", 2, steps(1, 4, 0.25)),
+        shrink=Slider.share("Diffs are smaller by", 0.4, 0, 0.8, 0.1),
+        tests=Slider.share("Defects that tests stop", 0.6, 0, 0.9, 0.1),
     )

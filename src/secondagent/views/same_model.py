@@ -1,22 +1,19 @@
 """Figures for lesson 06."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from secondagent.models import correlation, voting
 from secondagent.models.arguments import Floats
 from secondagent.readers.course import table
 from secondagent.views.controls import Choice, Slider, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import AMBER, GREY, ONE_AGENT, PLUM, SKY, TEAM, Axis, pale, percent
-
-if TYPE_CHECKING:
-    import pandas as pd
+from secondagent.views.style import AMBER, GREY, ONE_AGENT, PLUM, SKY, TEAM, Axis, pale
 
 ALL_FAIL = "Tasks on which all fail"
 TEAM_COLOURS = {"same model": TEAM, "different models": PLUM, "independent": GREY}
@@ -39,7 +36,7 @@ def real_repeats(attempts: int = 5, model: str = "GPT-4") -> Explorer:
     if model not in seen or attempts not in sizes:
         raise ValueError(f"attempts must be 1 to {sizes[-1]}, and model one of {[*seen]}")
 
-    def draw(spread: Panel, curve: Panel, attempts: int, model: str) -> str:
+    def draw(spread: Panel, retries: Panel, attempts: int, model: str) -> str:
         all_fail = np.array([shares[-1] for shares in seen[model]])
         rate, failures = all_fail[0], np.arange(attempts + 1)
         shares = seen[model][attempts - 1]
@@ -52,13 +49,9 @@ def real_repeats(attempts: int = 5, model: str = "GPT-4") -> Explorer:
             10.5, [(0.8, "bars: observed", TEAM), (0.73, "dots: if independent", GREY)], "right"
         )
 
-        curve.level(rate, ONE_AGENT)
-        lines = (all_fail, "observed", TEAM), (rate**sizes, "independent", GREY)
-        for values, _, colour in lines:
-            curve.line(sizes, values, colour)
-            curve.dots(attempts, values[attempts - 1], colour)
-        ends = [(values[-1], name, colour) for values, name, colour in lines]
-        curve.labels(sizes[-1], [*ends, (rate, "one attempt", ONE_AGENT)])
+        retries.level(rate, ONE_AGENT, "one attempt")
+        retries.curve(sizes, all_fail, TEAM, "observed", at=attempts)
+        retries.curve(sizes, rate**sizes, GREY, "independent", at=attempts)
         if attempts == 1:
             return f"One attempt fails on {rate:.1%} of the tasks."
         return (
@@ -66,27 +59,16 @@ def real_repeats(attempts: int = 5, model: str = "GPT-4") -> Explorer:
             f"{shares[-1]:.1%}. Independence predicts {_rare(rate**attempts)}."
         )
 
-    return Explorer(
+    failing = Axis.counts("Attempts that fail", range(11), 0.6)
+    tries, lost = Axis.counts("Attempts", sizes), Axis.share(ALL_FAIL, 0.55)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Tasks pile up at the two ends",
-                Axis("Attempts that fail", -0.6, 10.6, ticks=range(11)),
-                Axis("Share of the 800 tasks", 0, 0.85, percent),
-            ),
-            Frame(
-                "Each retry rescues fewer tasks",
-                Axis("Attempts", 1, sizes[-1], ticks=sizes.tolist()),
-                Axis(ALL_FAIL, 0, 0.55, percent),
-                right=100,
-            ),
-        ],
-        {
-            "attempts": Slider("Attempts", attempts, sizes.tolist()),
-            "model": Choice("Model", model, [*seen]),
-        },
         "A histogram of failures for each task with a peak at each end, unlike the single hump "
         "that independence predicts, and the share of tasks on which every attempt fails.",
+        Frame("Tasks pile up at the two ends", failing, Axis.share("Share of the 800 tasks", 0.85)),
+        Frame("Each retry rescues fewer tasks", tries, lost, right=100),
+        attempts=Slider("Attempts", attempts, sizes.tolist()),
+        model=Choice("Model", model, [*seen]),
     )
 
 
@@ -111,26 +93,20 @@ def best_and_all(histograms: Mapping[str, ArrayLike]) -> Picture:
         *(
             Frame(
                 f"{name}: both move\nless than independence predicts",
-                Axis("Attempts, k", 1, k[-1], ticks=k),
-                Axis("Tasks passed", 0, 1.02, percent),
-                left=76,
+                Axis.counts("Attempts, k", k),
+                Axis.share("Tasks passed", 1.02),
                 right=140,
             )
             for name, k in sizes.items()
         ),
     )
     for panel, (name, k) in zip(panels, sizes.items(), strict=True):
-        single = 1 - correlation.mean_rate(histograms[name])
-        panel.level(single, ONE_AGENT)
-        ends = [(single, "one attempt", ONE_AGENT)]
+        panel.level(1 - correlation.mean_rate(histograms[name]), ONE_AGENT, "one attempt")
         for kind, colour in (("best", TEAM), ("all", PLUM)):
             seen, independent = curves[name][kind]
             panel.line(k, independent, GREY, 1.2)
-            panel.line(k, seen, colour)
-            panel.dots(k, seen, colour, 5)
-            ends.append((seen[-1], f"{kind} of {k[-1]}: {seen[-1]:.0%}", colour))
-            ends.append((independent[-1], f"independent: {independent[-1]:.0%}", GREY))
-        panel.labels(k[-1], ends)
+            panel.curve(k, seen, colour, f"{kind} of {k[-1]}: {seen[-1]:.0%}", at=k, points=5)
+            panel.name(independent[-1], f"independent: {independent[-1]:.0%}", GREY)
     return picture
 
 
@@ -141,19 +117,14 @@ def opinions(attempts: int = 5, rho: float = 0.67) -> Explorer:
 
     def draw(panel: Panel, attempts: int, rho: float) -> str:
         worth = correlation.effective_opinions(rho, sizes)
-        panel.level(1, ONE_AGENT)
+        panel.level(1, ONE_AGENT, "one attempt")
         panel.line(sizes, sizes, GREY, 1.2)
         panel.label(9, 9, "if independent", GREY, "right", (-8, 4))
-        panel.line(sizes, worth, TEAM)
-        panel.dots(attempts, worth[attempts - 1], TEAM)
-        names = [(1.0, "one attempt", ONE_AGENT)]
-        if worth[-1] <= 10:
-            names.append((worth[-1], "correlated", TEAM))
-        else:
+        panel.curve(sizes, worth, TEAM, "correlated" if worth[-1] <= 10 else "", at=attempts)
+        if worth[-1] > 10:
             panel.label(np.interp(9, worth, sizes), 9, "correlated", TEAM, nudge=(10, -8))
         if worth[attempts - 1] > 10:
-            names.append((10, f"dot at {worth[attempts - 1]:.1f} ↑", TEAM))
-        panel.labels(most, names)
+            panel.name(10, f"dot at {worth[attempts - 1]:.1f} ↑", TEAM)
         limit = f" No number of attempts is worth more than {1 / rho:.2f}." if rho else ""
         if attempts == 1:
             return f"One attempt is one opinion.{limit}"
@@ -162,52 +133,34 @@ def opinions(attempts: int = 5, rho: float = 0.67) -> Explorer:
             f"{worth[attempts - 1]:.2f} independent opinions.{limit}"
         )
 
-    return Explorer(
+    x = Axis("Attempts that you pay for", 1, most, ticks=[1, *range(5, most + 1, most // 4)])
+    y = Axis("Independent opinions that you get", 0, 10)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Any correlation above 0 limits the number of opinions",
-                Axis(
-                    "Attempts that you pay for", 1, most, ticks=[1, *range(5, most + 1, most // 4)]
-                ),
-                Axis("Independent opinions that you get", 0, 10),
-                right=100,
-            )
-        ],
-        {
-            "attempts": Slider("Attempts", attempts, sizes.tolist()),
-            "rho": Slider("Correlation", rho, steps(0, 1, 0.05)),
-        },
         "The effective number of opinions levels off as attempts are added, far below the "
         "diagonal that independent attempts would follow.",
+        Frame("Any correlation above 0 limits the number of opinions", x, y, right=100),
+        attempts=Slider("Attempts", attempts, sizes.tolist()),
+        rho=Slider("Correlation", rho, steps(0, 1, 0.05)),
     )
 
 
-def correlations(pools: "pd.DataFrame") -> Picture:
+def correlations(pools: pd.DataFrame) -> Picture:
     """Each pool's correlation within a model and across two, with intervals."""
-    rows: dict[float, str] = {-row: name for row, name in enumerate(pools.index)}
     within, across = (
         ", ".join(pools[kind].dropna().map("{:.2f}".format)) for kind in ("within", "across")
     )
+    title = "Attempts fail together in every set, to very different degrees"
+    x = Axis("Correlation between two attempts' failures, with 95% intervals", 0, 1)
     picture, [panel] = chart(
         "Correlations with intervals, a row for each set. "
         f"Within a model: {within}. Across models: {across}.",
-        Frame(
-            "Attempts fail together in every set, to very different degrees",
-            Axis("Correlation between two attempts' failures, with 95% intervals", 0, 1),
-            Axis("", 0.5 - len(rows), 1, ticks=rows),
-            left=210,
-            right=40,
-        ),
+        Frame(title, x, Axis.rows(pools.index, above=1, below=0.5), left=210, right=40),
         height=400,
     )
-    for kind, name, shift in (
-        ("within", "same model", 0.06),
-        ("across", "different models", -0.06),
-    ):
-        colour = TEAM_COLOURS[name]
-        columns, heights = [kind, f"{kind}_low", f"{kind}_high"], np.add([*rows], shift)
-        measured = pools[columns].set_axis(heights).dropna()
+    for kind, name, shift in ("within", "same model", 0.06), ("across", "different models", -0.06):
+        colour, heights = TEAM_COLOURS[name], shift - np.arange(len(pools))
+        measured = pools[[kind, f"{kind}_low", f"{kind}_high"]].set_axis(heights).dropna()
         for y, rho, low, high in measured.itertuples():
             panel.line([low, high], y, colour)
             panel.dots(rho, y, colour)
@@ -216,8 +169,8 @@ def correlations(pools: "pd.DataFrame") -> Picture:
     return picture
 
 
-def teams(pools: Mapping[str, "pd.DataFrame"]) -> Picture:
-    x, y = Axis("Attempts", 1, 5, ticks=range(1, 6)), Axis(ALL_FAIL, 0, 0.7, percent)
+def teams(pools: Mapping[str, pd.DataFrame]) -> Picture:
+    x, y = Axis.counts("Attempts", range(1, 6)), Axis.share(ALL_FAIL, 0.7)
     picture, panels = chart(
         "In each pool, a team of different models all fails less often than one model's repeats, "
         "and much more often than independence predicts.",
@@ -228,37 +181,27 @@ def teams(pools: Mapping[str, "pd.DataFrame"]) -> Picture:
     )
     for panel, pool in zip(panels, pools.values(), strict=True):
         for name, colour in TEAM_COLOURS.items():
-            panel.line(pool.index, pool[name], colour)
-            panel.dots(pool.index, pool[name], colour, 5)
-        panel.labels(5, [(pool[name].iloc[-1], name, c) for name, c in TEAM_COLOURS.items()])
+            panel.curve(pool.index, pool[name], colour, name, at=pool.index, points=5)
     return picture
 
 
 def hard_core(histogram: ArrayLike) -> Picture:
     tasks = np.asarray(histogram)
-    failing = np.arange(len(tasks))
+    failing, most = np.arange(len(tasks)), len(tasks) - 1
     rate, rho = correlation.mean_rate(tasks), correlation.pooled_correlation(tasks)
-    expected = tasks.sum() * correlation.failure_distribution(failing[-1], rate, rho)
+    expected = tasks.sum() * correlation.failure_distribution(most, rate, rho)
+    x = Axis(f"Models that fail, out of {most}", -0.6, most + 0.6, ticks=range(0, most + 1, 4))
+    y = Axis("SWE-bench tasks", 0, 1.1 * tasks.max())
     picture, [panel] = chart(
         "A histogram of tasks by the number of models that fail them. Its last bar, where all "
         "fail, is about twice as high as the beta-binomial predicts.",
-        Frame(
-            "More tasks defeat every model than the beta-binomial expects",
-            Axis(
-                f"Models that fail, out of {failing[-1]}",
-                -0.6,
-                failing[-1] + 0.6,
-                ticks=failing[::4].tolist(),
-            ),
-            Axis("SWE-bench tasks", 0, 1.1 * tasks.max()),
-            right=110,
-        ),
+        Frame("More tasks defeat every model than the beta-binomial expects", x, y, right=110),
     )
     panel.bars(failing, tasks, pale(TEAM))
-    panel.bars(failing[-1], tasks[-1], TEAM)
+    panel.bars(most, tasks[-1], TEAM)
     panel.line(failing, expected, PLUM)
     ends = [(tasks[-1], "observed", TEAM), (expected[-1], "beta-binomial", PLUM)]
-    panel.labels(failing[-1] + 0.4, ends)
+    panel.labels(most + 0.4, ends)
     return picture
 
 
@@ -273,17 +216,11 @@ def easy_and_hard(
     ) -> str:
         mixture = hard, easy_accuracy, hard_accuracy
         overall, chosen = voting.mixed_vote(*mixture, sizes), voting.mixed_vote(*mixture, votes)
-        lines = (
-            (voting.majority_right(easy_accuracy, sizes), "easy tasks", SKY),
-            (voting.majority_right(hard_accuracy, sizes), "hard tasks", AMBER),
-            (overall, "all tasks", TEAM),
-        )
-        panel.level(overall[0], ONE_AGENT)
-        for values, _, colour in lines:
-            panel.line(sizes, values, colour)
+        panel.level(overall[0], ONE_AGENT, "one agent")
+        panel.curve(sizes, voting.majority_right(easy_accuracy, sizes), SKY, "easy tasks")
+        panel.curve(sizes, voting.majority_right(hard_accuracy, sizes), AMBER, "hard tasks")
+        panel.curve(sizes, overall, TEAM, "all tasks")
         panel.dots(votes, chosen, TEAM)
-        ends = [(values[-1], name, colour) for values, name, colour in lines]
-        panel.labels(sizes[-1], [*ends, (overall[0], "one agent", ONE_AGENT)])
         best = overall.round(12).argmax()
         voted = f", and a vote of {votes} on {chosen:.1%}" if votes > 1 else ""
         return (
@@ -291,26 +228,14 @@ def easy_and_hard(
             f"is {sizes[best]}."
         )
 
-    return Explorer(
+    x = Axis.counts("Answers in the vote", sizes, about=4)
+    y = Axis.share("Tasks answered rightly", 1.02)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "A vote makes the likelier answer more certain, right or wrong",
-                Axis("Answers in the vote", 1, sizes[-1], ticks=sizes[:: sizes.size // 4].tolist()),
-                Axis("Tasks answered rightly", 0, 1.02, percent),
-                left=76,
-                right=90,
-            )
-        ],
-        {
-            "votes": Slider("Answers in the vote", votes, sizes.tolist()),
-            "hard": Slider("Tasks that are hard", hard, steps(0, 1, 0.05), percent),
-            "easy_accuracy": Slider(
-                "Right on an easy task", easy_accuracy, steps(0.55, 1, 0.05), percent
-            ),
-            "hard_accuracy": Slider(
-                "Right on a hard task", hard_accuracy, steps(0, 0.45, 0.05), percent
-            ),
-        },
         "As a vote grows, accuracy rises on easy tasks and falls on hard ones.",
+        Frame("A vote makes the likelier answer more certain, right or wrong", x, y, right=90),
+        votes=Slider("Answers in the vote", votes, sizes.tolist()),
+        hard=Slider.share("Tasks that are hard", hard),
+        easy_accuracy=Slider.share("Right on an easy task", easy_accuracy, 0.55, 1),
+        hard_accuracy=Slider.share("Right on a hard task", hard_accuracy, 0, 0.45),
     )

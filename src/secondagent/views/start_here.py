@@ -5,7 +5,7 @@ import numpy as np
 from secondagent.models.review import amdahl_speedup
 from secondagent.models.tokens import fanout_tokens
 from secondagent.views.controls import Slider
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
 from secondagent.views.style import AMBER, GREY, ONE_AGENT, PLUM, TEAM, Axis, pale, times
@@ -35,12 +35,9 @@ def first_look(agents: int = 4) -> Explorer:
     cost, speed = tokens / tokens[0], amdahl_speedup(0.4, sizes)
 
     def draw(panel: Panel, agents: int) -> str:
-        panel.level(1, ONE_AGENT)
-        for curve, colour in (cost, TEAM), (speed, PLUM):
-            panel.line(sizes, curve, colour)
-            panel.dots(agents, curve[agents - 1], colour, 10)
-        ends = [(cost[-1], "tokens", TEAM), (speed[-1], "speed", PLUM)]
-        panel.labels(10.5, [*ends, (1, "one agent", ONE_AGENT)])
+        panel.level(1, ONE_AGENT, "one agent")
+        panel.curve(sizes, cost, TEAM, "tokens", at=agents, points=10)
+        panel.curve(sizes, speed, PLUM, "speed", at=agents, points=10)
         if agents == 1:
             return "One agent is the baseline. Add a second to see what it costs and what it buys."
         return (
@@ -48,33 +45,23 @@ def first_look(agents: int = 4) -> Explorer:
             f"the tokens and is done {speed[agents - 1]:.1f} times as fast."
         )
 
-    return Explorer(
+    x, y = Axis.counts("Agents", sizes, 0.5), Axis("Compared with one agent", 0, 5, times)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "The bill keeps rising after the speed has levelled off",
-                Axis("Agents", 0.5, 10.5, ticks=sizes.tolist()),
-                Axis("Compared with one agent", 0, 5, times),
-                right=84,
-            )
-        ],
-        {"agents": Slider("Agents", agents, sizes.tolist())},
         "Two curves by team size: tokens rise in a straight line, and speed flattens.",
+        Frame("The bill keeps rising after the speed has levelled off", x, y, right=84),
         height=320,
+        agents=Slider("Agents", agents, sizes.tolist()),
     )
 
 
 def course_map() -> Picture:
+    title = "Go down for the short course, and across for more on a topic"
+    x, y = Axis.blank(0, 3.72), Axis.rows(TOPICS, above=0.5, below=0.5)
     picture, [panel] = chart(
         "The lessons in five rows: money, time, errors, design and decision. The core lessons 01, "
         "03, 05 and 09 form the first column.",
-        Frame(
-            "Go down for the short course, and across for more on a topic",
-            Axis("", 0, 3.72, ticks=()),
-            Axis("", -4.5, 0.5, ticks={-row: topic for row, topic in enumerate(TOPICS)}),
-            left=74,
-            right=4,
-        ),
+        Frame(title, x, y, left=74, right=4),
         height=300,
         width=900,
     )

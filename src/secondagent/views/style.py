@@ -1,15 +1,18 @@
 """The course's one look: colours, sizes in screen pixels, and axes."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Self
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as MatplotlibAxis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator, NullLocator
+from numpy.typing import ArrayLike
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 ONE_AGENT = "#0072b2"
@@ -28,6 +31,8 @@ SHARPNESS = 1.5  # picture pixels to the screen pixel
 FONT = "DejaVu Sans"
 TEXT_POINTS = 9.5
 TITLE_POINTS = 10.5
+
+Format = Callable[[float], str]
 
 
 def mix(colour: str, other: str, share: float) -> str:
@@ -61,6 +66,11 @@ def percent(value: float) -> str:
     return f"{100 * value:g}%"
 
 
+def points(change: float) -> str:
+    """A change in a share: 0.1 as +10."""
+    return f"{100 * change:+g}".replace("-", "−") if change else "0"
+
+
 def times(value: float) -> str:
     return f"{value:g}×"
 
@@ -76,9 +86,41 @@ class Axis:
     label: str
     low: float
     high: float
-    format: Callable[[float], str] = short
+    format: Format = short
     log: bool = False
     ticks: Sequence[float] | Mapping[float, str] | None = None
+
+    @classmethod
+    def share(cls, label: str, high: float = 1, ticks: Sequence[float] | None = None) -> Self:
+        return cls(label, 0, high, percent, ticks=ticks)
+
+    @classmethod
+    def counts(cls, label: str, values: ArrayLike, pad: float = 0, about: int = 0) -> Self:
+        """From the first value to the last, with a tick at each, or at `about` so many of them."""
+        ticks = np.asarray(values).tolist()
+        every = len(ticks) // about if about else 1
+        return cls(label, ticks[0] - pad, ticks[-1] + pad, ticks=ticks[::every])
+
+    @classmethod
+    def rows(cls, names: Iterable[str], above: float = 0.6, below: float = 0.6) -> Self:
+        """Named rows at the heights 0, -1, -2 and so on."""
+        ticks: dict[float, str] = {-row: name for row, name in enumerate(names)}
+        return cls("", min(ticks) - below, above, ticks=ticks)
+
+    @classmethod
+    def blank(cls, low: float = 0, high: float = 1) -> Self:
+        return cls("", low, high, ticks=())
+
+    @property
+    def margin(self) -> int:
+        """The screen pixels that it usually needs at the left of a panel."""
+        if self.ticks == ():
+            return 20
+        return 76 if self.format is percent and self.high >= 1 else 68
+
+    def unnamed(self) -> Self:
+        """The same range, for a panel that shares its neighbour's rows."""
+        return self.blank(self.low, self.high)
 
     def apply(self, axis: MatplotlibAxis) -> None:
         axis.set_label_text(self.label, fontsize=TEXT_POINTS, color=INK, family=FONT)
@@ -90,9 +132,6 @@ class Axis:
         read = self.ticks.__getitem__ if isinstance(self.ticks, Mapping) else self.format
         # Two dollar signs in one tick would start a formula.
         axis.set_major_formatter(FuncFormatter(lambda value, _: read(value).replace("$", r"\$")))
-
-
-BLANK = Axis("", 0, 1, ticks=())
 
 
 def new_figure(width: int, height: int) -> Figure:

@@ -6,52 +6,37 @@ from secondagent.models import spawning, tokens
 from secondagent.models.arguments import Numbers
 from secondagent.models.billing import resent_tokens
 from secondagent.support.wording import counted
+from secondagent.views import style
 from secondagent.views.controls import Slider, ladder, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PLUM,
-    SKY,
-    TEAM,
-    Axis,
-    percent,
-    short,
-    times,
-)
+from secondagent.views.style import AMBER, GREY, ONE_AGENT, PLUM, SKY, TEAM, Axis
 
-PART_NAMES = ("private work", "shared reading", "briefs", "summaries")
-PART_COLOURS = (GREY, AMBER, SKY, PLUM)
+PARTS = {"private work": GREY, "shared reading": AMBER, "briefs": SKY, "summaries": PLUM}
 RUNS_SHOWN, AGENTS_DRAWN, ROUNDS_DRAWN = 20, 300, 30
 
 
 def contexts(brief: float, work: float, summary: float, agents: int, shared: float) -> Picture:
     """Each context window as a row, so that the copies can be seen."""
     names = {0: "one agent"} | {-1.5 - n: f"worker {n + 1}" for n in range(agents)}
+    x = Axis("Tokens in each agent's context", 0, 1.03 * (brief + work))
+    y = Axis("", -agents - 1.1, 1.1, ticks=names)
     picture, [panel] = chart(
         "One long bar for a single agent, and a shorter bar for each worker. Every worker's bar "
         "repeats the whole brief and all the shared reading.",
-        Frame(
-            "Only the private work is divided; the rest is copied",
-            Axis("Tokens in each agent's context", 0, 1.03 * (brief + work)),
-            Axis("", -agents - 1.1, 1.1, ticks=names),
-            left=84,
-        ),
+        Frame("Only the private work is divided; the rest is copied", x, y, left=84),
         height=200 + 30 * agents,
     )
+    order = "briefs", "shared reading", "private work", "summaries"
     for row in names:
         team = agents if row else 1
         private, common, briefs, summaries = tokens.fanout_parts(brief, work, summary, team, shared)
         edges = np.cumsum([0, briefs, common, private, summaries]) / team
-        for part, start, end in zip((2, 1, 0, 3), edges, edges[1:], strict=False):
-            panel.rows(row, end, PART_COLOURS[part], start)
+        for part, start, end in zip(order, edges, edges[1:], strict=False):
+            panel.rows(row, end, PARTS[part], start)
             if not row and end > start:
-                name = PART_NAMES[part].removesuffix("s")
-                panel.label((start + end) / 2, 0.7, name, PART_COLOURS[part], "centre")
+                panel.label((start + end) / 2, 0.7, part.removesuffix("s"), PARTS[part], "centre")
     panel.label(edges[-1], -1.5, "summary", PLUM, nudge=(6, 0))
     return picture
 
@@ -70,10 +55,9 @@ def team_bill(
         tops = np.cumsum(tokens.fanout_parts(agents=sizes, **job), axis=0)
         alone, team = tops[-1, 0], tops[-1, agents - 1]
         panel.reach(y=1.05 * tops.max())
-        baseline = (alone, "one agent", ONE_AGENT)
-        panel.stack(sizes, tops, PART_COLOURS, PART_NAMES, agents - 1, [baseline])
-        panel.level(alone, ONE_AGENT)
-        panel.label(agents, team, short(team), align="centre", nudge=(0, 10))
+        panel.stack(sizes, tops, PARTS, agents - 1)
+        panel.level(alone, ONE_AGENT, "one agent")
+        panel.label(agents, team, style.short(team), align="centre", nudge=(0, 10))
         if agents == 1:
             return f"One agent uses {alone:,.0f} tokens and holds them all in its own context."
         lead = tokens.lead_context(job["brief"], job["work"], job["summary"], agents)
@@ -82,50 +66,34 @@ def team_bill(
             f"of one agent. The lead's context ends at {lead:,.0f} tokens."
         )
 
-    return Explorer(
+    x = Axis.counts("Agents doing the work", sizes, 0.6, about=10)
+    y = Axis("Tokens for the whole job", 0, 400_000)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Every added agent pays for the brief and the shared reading again",
-                Axis(
-                    "Agents doing the work",
-                    0.4,
-                    sizes[-1] + 0.6,
-                    ticks=sizes[:: sizes.size // 10].tolist(),
-                ),
-                Axis("Tokens for the whole job", 0, 400_000),
-                right=116,
-            )
-        ],
-        {
-            "agents": Slider("Agents", agents, sizes.tolist()),
-            "shared": Slider("Shared part of the work", shared, steps(0, 1, 0.05), percent),
-            "brief": Slider("Brief (tokens)", brief, steps(0, 40_000, 1_000)),
-            "work": Slider("Work (tokens)", work, ladder(2_000, 600_000)),
-            "summary": Slider("Each summary (tokens)", summary, steps(0, 10_000, 500)),
-        },
         "Stacked bars of a job's tokens by team size, with one agent's total as a dashed line.",
+        Frame("Every added agent pays for the brief and the shared reading again", x, y, right=116),
+        agents=Slider("Agents", agents, sizes.tolist()),
+        shared=Slider.share("Shared part of the work", shared),
+        brief=Slider("Brief (tokens)", brief, steps(0, 40_000, 1_000)),
+        work=Slider("Work (tokens)", work, ladder(2_000, 600_000)),
+        summary=Slider("Each summary (tokens)", summary, steps(0, 10_000, 500)),
     )
 
 
 def overhead_by_work(brief: float, summary: float, agents: int) -> Picture:
     work = np.geomspace(1_000, 1_000_000, 100)
+    x = Axis("Work (tokens, logarithmic scale)", work[0], work[-1], log=True)
+    y = Axis(f"Tokens of {agents} agents ÷ tokens of one", 0, agents + 1, style.times)
     picture, [panel] = chart(
         "Three falling curves of a team's cost over one agent's as the work grows. Only the curve "
         "with no shared reading approaches 1.",
-        Frame(
-            "A big job outgrows its brief, but never its shared reading",
-            Axis("Work (tokens, logarithmic scale)", work[0], work[-1], log=True),
-            Axis(f"Tokens of {agents} agents ÷ tokens of one", 0, agents + 1, times),
-            right=110,
-        ),
+        Frame("A big job outgrows its brief, but never its shared reading", x, y, right=110),
     )
     panel.level(1, ONE_AGENT)
     panel.label(work[0], 1, "one agent", ONE_AGENT, nudge=(8, -11))
     for shared, colour in ((0, SKY), (0.3, TEAM), (0.7, PLUM)):
         ratio = tokens.fanout_tokens(brief, work, summary, agents, shared) / (brief + work)
-        panel.line(work, ratio, colour)
-        panel.label(work[-1], ratio[-1], f"{shared:.0%} shared", colour, nudge=(8, 0))
+        panel.curve(work, ratio, colour, f"{shared:.0%} shared")
     return picture
 
 
@@ -182,29 +150,17 @@ def spawning_tree(helpers: float = 0.9, cap: int = 20) -> Explorer:
             f"{spawning.mean_agents(helpers, cap):.1f}."
         )
 
-    return Explorer(
+    rounds = Axis("Rounds of delegation", -0.5, ROUNDS_DRAWN)
+    size = Axis("Agents in a run (logarithmic scale)", 1, 1_000, log=True)
+    larger = Axis("Share of runs that are larger", 1e-4, 1, style.percent, log=True)
+    return live_chart(
         draw,
-        [
-            Frame(
-                f"The largest of {RUNS_SHOWN} simulated runs",
-                Axis("Rounds of delegation", -0.5, ROUNDS_DRAWN),
-                Axis("", -13, 16, ticks=()),
-                left=20,
-            ),
-            Frame(
-                "Only a cap ends the tail",
-                Axis("Agents in a run (logarithmic scale)", 1, 1_000, log=True),
-                Axis("Share of runs that are larger", 1e-4, 1, percent, log=True),
-                left=76,
-                right=58,
-            ),
-        ],
-        {
-            "helpers": Slider("Helpers per agent (mean)", helpers, steps(0.5, 1.5, 0.02)),
-            "cap": Slider("Cap (agents in all)", cap, [2, 3, 4, 5, 6, 8, *ladder(10, 250)]),
-        },
         "A simulated tree of agents with those beyond the cap in grey, and the exact share of "
         "runs that exceed each size.",
+        Frame(f"The largest of {RUNS_SHOWN} simulated runs", rounds, Axis.blank(-13, 16)),
+        Frame("Only a cap ends the tail", size, larger, right=58),
+        helpers=Slider("Helpers per agent (mean)", helpers, steps(0.5, 1.5, 0.02)),
+        cap=Slider("Cap (agents in all)", cap, [2, 3, 4, 5, 6, 8, *ladder(10, 250)]),
     )
 
 
@@ -224,5 +180,5 @@ def resent_history(prefix: float, growth: float, turns: int, agents: int) -> Pic
     team.bars(turn + 1, prefix + growth * (turn % each), TEAM)
     totals = resent_tokens(prefix, growth, turns), agents * resent_tokens(prefix, growth, each)
     for panel, total in zip((alone, team), totals, strict=True):
-        panel.label(1, 0.95 * y.high, f"{total:,.0f} tokens in all", INK)
+        panel.label(1, 0.95 * y.high, f"{total:,.0f} tokens in all")
     return picture

@@ -10,23 +10,13 @@ import pandas as pd
 from secondagent.models import seams
 from secondagent.models.topologies import DESIGNS, Setting, compare
 from secondagent.support.wording import counted, money
+from secondagent.views import style
 from secondagent.views.controls import Slider, ladder, steps
-from secondagent.views.diagrams import Place, arrow, diagram
-from secondagent.views.explorer import Explorer
-from secondagent.views.panel import Frame, Panel, chart
+from secondagent.views.diagrams import arrow, diagram
+from secondagent.views.explorer import Explorer, live_chart
+from secondagent.views.panel import Frame, Panel, Place, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PLUM,
-    TEAM,
-    Axis,
-    pale,
-    percent,
-    times,
-)
+from secondagent.views.style import AMBER, GREY, INK, ONE_AGENT, PLUM, TEAM, Axis, pale
 
 REQUIREMENTS, MOST_HANDOVERS = 20, 8
 _DESIGN_COLOURS = dict.fromkeys(DESIGNS, TEAM) | {"one agent": ONE_AGENT}
@@ -34,20 +24,14 @@ _DESIGN_COLOURS = dict.fromkeys(DESIGNS, TEAM) | {"one agent": ONE_AGENT}
 Simulated = Mapping[str, Mapping[str, np.ndarray]]  # by trial and measure, at several couplings
 
 
-def _points(gain: float) -> str:
-    return f"{100 * gain:+.0f}".replace("-", "\N{MINUS SIGN}") if gain else "0"
-
-
 def trials(found: pd.DataFrame) -> Picture:
     """Each trial's gain against its cost, with both intervals."""
+    x = Axis("The team's bill, as a multiple of one agent's", 0.7, 3.2, style.times)
+    y = Axis("The team's gain in score (points)", -0.55, 0.2, style.points)
     picture, [panel] = chart(
         "Three crosses on a plot of a team's gain against its cost. CooperBench lies far below "
         "one agent's score, OpenHands level with it, and CAID above it and furthest to the right.",
-        Frame(
-            "Three real teams all cost more than one agent, and one did better",
-            Axis("The team's bill, as a multiple of one agent's", 0.7, 3.2, times),
-            Axis("The team's gain in score (points)", -0.55, 0.2, _points),
-        ),
+        Frame("Three real teams all cost more than one agent, and one did better", x, y),
         height=400,
     )
     panel.level(0, pale(ONE_AGENT))
@@ -67,28 +51,20 @@ def scorecard(
     measured: pd.DataFrame, simulated: Simulated, uncoordinated: Simulated, fitted: str
 ) -> Picture:
     """The simulator against each trial. The cost and time of the one called `fitted` set it up."""
-    rows = {name: -place for place, name in enumerate(simulated)}
-    bottom = min(rows.values()) - 0.55
-    named = Axis("", bottom, 1.3, ticks={row: name for name, row in rows.items()})
-    unnamed = Axis("", bottom, 1.3, ticks=())
+    y = Axis.rows(simulated, above=1.3, below=0.55)
+    gain = Axis("Gain (points)", -0.55, 0.2, style.points, ticks=(-0.4, -0.2, 0, 0.2))
+    cost, time = (Axis("Multiple of one agent's", 0, most, style.times) for most in (7, 4))
     picture, panels = chart(
         "For each trial, the measured gain, bill and time as dots with intervals, beside bars for "
         "what the simulator says with and without coordination. Most dots lie outside the bars.",
-        Frame(
-            "The simulator misses\nthe loss and the win,",
-            Axis("Gain (points)", -0.55, 0.2, _points, ticks=(-0.4, -0.2, 0, 0.2)),
-            named,
-            left=112,
-        ),
-        Frame("most of the bills", Axis("Multiple of one agent's", 0, 7, times), unnamed, left=24),
-        Frame(
-            "and most of the times", Axis("Multiple of one agent's", 0, 4, times), unnamed, left=24
-        ),
+        Frame("The simulator misses\nthe loss and the win,", gain, y, left=112),
+        Frame("most of the bills", cost, y.unnamed(), left=24),
+        Frame("and most of the times", time, y.unnamed(), left=24),
         height=400,
     )
     for panel, measure in zip(panels, ("gain", "cost", "time"), strict=True):
-        panel.line(measure != "gain", (bottom, 0.5), pale(ONE_AGENT), 1.2, dashed=True)
-        for name, row in rows.items():
+        panel.line(measure != "gain", (y.low, 0.5), pale(ONE_AGENT), 1.2, dashed=True)
+        for row, name in zip(-np.arange(len(simulated)), simulated, strict=True):
             for said, colour, drop in ((simulated, AMBER, 0), (uncoordinated, pale(GREY), 0.2)):
                 values = said[name][measure]
                 panel.rows(row - drop, values.max(), colour, values.min(), 0.16)
@@ -98,13 +74,10 @@ def scorecard(
             if measure != "gain":
                 use = "fitted" if name == fitted else "held out"
                 panel.label(panel.limits[1], row - 0.1, use, GREY, "right")
-    keys = [
-        ("dot: measured, 95% interval", INK),
-        ("upper bar: simulated", AMBER),
-        ("lower bar: without coordination", GREY),
-    ]
-    for panel, (key, colour) in zip(panels, keys, strict=True):
-        panel.label(panel.limits[0], 1, key, colour)
+    gains, bills, durations = panels
+    gains.label(gain.low, 1, "dot: measured, 95% interval")
+    bills.label(0, 1, "upper bar: simulated", AMBER)
+    durations.label(0, 1, "lower bar: without coordination", GREY)
     return picture
 
 
@@ -131,8 +104,7 @@ def telephone(
             lives.dots(survived[lost] + 0.5, rows[lost], INK, 4)
             lives.line(handovers, (bottom - 1, bottom + REQUIREMENTS - 0.5), GREY, 1.2, dashed=True)
             lives.label(0, bottom + 21.2, f"{name}: {np.sum(~lost)} still intact", colour)
-            curves.line(every, intact, colour)
-            curves.dots(handovers, intact[handovers], colour)
+            curves.curve(every, intact, colour, at=handovers)
         curves.labels(every[-1], [(intact[-1], name, colour) for name, intact, colour, _ in forms])
         return (
             f"After {counted(handovers, 'hand-over')}, a requirement is intact "
@@ -142,27 +114,19 @@ def telephone(
         )
 
     x = Axis("Hand-overs", 0, every[-1] + 0.1, ticks=every.tolist())
-    return Explorer(
+    y = Axis.share("Requirements still intact", 1.02)
+    return live_chart(
         draw,
-        [
-            Frame("One simulated run: a dot is a loss", x, Axis("", 0, 48, ticks=()), left=20),
-            Frame(
-                "Losses compound at each hand-over",
-                x,
-                Axis("Requirements still intact", 0, 1.02, percent),
-                right=56,
-            ),
-        ],
-        {
-            "handovers": Slider("Hand-overs", handovers, every[1:].tolist()),
-            "drop": Slider("Left out, in prose", drop, steps(0, 0.3, 0.01), percent),
-            "distort": Slider("Altered in passing", distort, steps(0, 0.3, 0.01), percent),
-            "checked": Slider("Citations opened", checked, steps(0, 1, 0.05), percent),
-            "missed": Slider("Never put on the list", missed, steps(0, 0.4, 0.02), percent),
-        },
         "Twenty requirements as lines that end where each is lost, in prose and in a list, beside "
         "the exact share that survives each number of hand-overs.",
+        Frame("One simulated run: a dot is a loss", x, Axis.blank(0, 48)),
+        Frame("Losses compound at each hand-over", x, y, left=68, right=56),
         height=400,
+        handovers=Slider("Hand-overs", handovers, every[1:].tolist()),
+        drop=Slider.share("Left out, in prose", drop, 0, 0.3, 0.01),
+        distort=Slider.share("Altered in passing", distort, 0, 0.3, 0.01),
+        checked=Slider.share("Citations opened", checked),
+        missed=Slider.share("Never put on the list", missed, 0, 0.4, 0.02),
     )
 
 
@@ -208,10 +172,8 @@ def shapes() -> Picture:
         height=450,
     )
     for cell, design in enumerate(DESIGNS):
-        centre, colour = (
-            np.array([4.5 + 9 * (cell % 3), 8.9 - 6.3 * (cell // 3)]),
-            _DESIGN_COLOURS[design],
-        )
+        centre = np.array([4.5 + 9 * (cell % 3), 8.9 - 6.3 * (cell // 3)])
+        colour = _DESIGN_COLOURS[design]
         agents, arrows = _shape(design)
         places = {name: tuple(centre + place) for name, place in agents.items()}
         for start, end, heads, bend in arrows:
@@ -229,18 +191,15 @@ def shapes() -> Picture:
 
 def one_job(coupling: float = 0.1, turns: float = 100, agents: int = 4) -> Explorer:
     """All six designs on one job. Arguments set where the sliders open."""
-    rows = [-place for place in range(len(DESIGNS))]
 
-    def draw(*panels: Panel, agents: int, **assumed: Any) -> str:
-        outcomes = compare(Setting(**assumed), agents)
+    def draw(bills: Panel, waits: Panel, results: Panel, agents: int, **assumed: Any) -> str:
+        outcomes, colours = compare(Setting(**assumed), agents), _DESIGN_COLOURS.values()
         _, dollars, minutes, success = np.transpose([*outcomes.values()])
-        formats = (money, ("{:.1f}" if minutes.min() < 10 else "{:,.0f}").format, "{:.0%}".format)
-        for panel, values, format in zip(panels, (dollars, minutes, success), formats, strict=True):
-            if values is not success:
-                panel.reach(x=values.max())
-            for row, value, colour in zip(rows, values, _DESIGN_COLOURS.values(), strict=True):
-                panel.rows(row, value, colour)
-                panel.label(value, row, format(value), nudge=(5, 0))
+        bills.reach(x=dollars.max())
+        bills.amounts(dollars, colours, money)
+        waits.reach(x=minutes.max())
+        waits.amounts(minutes, colours, ("{:.1f}" if minutes.min() < 10 else "{:,.0f}").format)
+        results.amounts(success, colours, "{:.0%}".format)
         cheapest, quickest, surest = dollars.argmin(), minutes.argmin(), success.argmax()
         against = f", against {money(dollars[0])} for one agent" if cheapest else ""
         right = (
@@ -254,39 +213,21 @@ def one_job(coupling: float = 0.1, turns: float = 100, agents: int = 4) -> Explo
             f"Quickest: {DESIGNS[quickest]} ({minutes[quickest]:.1f} min). {right}"
         )
 
-    named = Axis("", rows[-1] - 0.6, 0.6, ticks=dict(zip(rows, DESIGNS, strict=True)))
-    unnamed = Axis("", named.low, named.high, ticks=())
-    return Explorer(
+    y, runs = Axis.rows(DESIGNS), Axis.share("Share of runs", ticks=(0, 0.5, 1))
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Simulated bill",
-                Axis("Dollars", 0, 20),
-                named,
-                left=88,
-                right=50,
-                x_steps=3,
-            ),
-            Frame("Simulated time", Axis("Minutes", 0, 80), unnamed, left=20, right=44),
-            Frame(
-                "Success, from assumed rates",
-                Axis("Share of runs", 0, 1, percent, ticks=(0, 0.5, 1)),
-                unnamed,
-                left=20,
-                right=48,
-            ),
-        ],
-        {
-            "coupling": Slider("Coupling", coupling, [0.02, *steps(0, 1, 0.05)], percent),
-            "turns": Slider("Length (turns)", turns, ladder(4, 150)),
-            "agents": Slider("Agents in a team", agents, steps(2, 10)),
-            "joining": Slider("Turns to join", Setting.joining, steps(0, 20)),
-            "leading": Slider("Turns to lead", Setting.leading, steps(0, 60, 2)),
-            "crowding": Slider("Crowding", Setting.crowding, steps(0, 6, 0.5)),
-            "loss": Slider("Loss per hand-over", Setting.loss, steps(0, 0.1, 0.005), percent),
-            "clash": Slider("Clash per decision", Setting.clash, steps(0, 0.8, 0.05), percent),
-        },
         "Three bar charts of the six designs on one job: dollars, minutes and the share of runs "
         "that are right.",
+        Frame("Simulated bill", Axis("Dollars", 0, 20), y, left=88, right=50, x_steps=3),
+        Frame("Simulated time", Axis("Minutes", 0, 80), y.unnamed(), right=44),
+        Frame("Success, from assumed rates", runs, y.unnamed(), right=48),
         height=250,
+        coupling=Slider("Coupling", coupling, [0.02, *steps(0, 1, 0.05)], style.percent),
+        turns=Slider("Length (turns)", turns, ladder(4, 150)),
+        agents=Slider("Agents in a team", agents, steps(2, 10)),
+        joining=Slider("Turns to join", Setting.joining, steps(0, 20)),
+        leading=Slider("Turns to lead", Setting.leading, steps(0, 60, 2)),
+        crowding=Slider("Crowding", Setting.crowding, steps(0, 6, 0.5)),
+        loss=Slider.share("Loss per hand-over", Setting.loss, 0, 0.1, 0.005),
+        clash=Slider.share("Clash per decision", Setting.clash, 0, 0.8),
     )

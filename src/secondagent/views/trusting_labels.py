@@ -6,11 +6,11 @@ import numpy as np
 
 from secondagent.models import agreement
 from secondagent.readers.course import table
-from secondagent.views.controls import Choice, Slider, ladder, steps
-from secondagent.views.explorer import Explorer
+from secondagent.views.controls import Choice, Slider, ladder
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import AMBER, GREY, INK, PLUM, SKY, Axis, pale, percent
+from secondagent.views.style import AMBER, GREY, INK, PLUM, SKY, Axis, pale
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -20,11 +20,9 @@ LARGEST_SHIFT = 5
 
 def _judge(rate: float, catch: float, false_alarm: float) -> dict[str, Slider]:
     return {
-        "rate": Slider("True rate of the failure", rate, steps(0.01, 0.6, 0.01), percent),
-        "catch": Slider("Judge's catch rate", catch, steps(0.5, 1, 0.05), percent),
-        "false_alarm": Slider(
-            "Judge's false alarm rate", false_alarm, steps(0, 0.3, 0.01), percent
-        ),
+        "rate": Slider.share("True rate of the failure", rate, 0.01, 0.6, 0.01),
+        "catch": Slider.share("Judge's catch rate", catch, 0.5, 1),
+        "false_alarm": Slider.share("Judge's false alarm rate", false_alarm, 0, 0.3, 0.01),
     }
 
 
@@ -35,33 +33,27 @@ def kappa_by_rate(rate: float = 0.2, catch: float = 0.8, false_alarm: float = 0.
     def draw(panel: Panel, rate: float, catch: float, false_alarm: float) -> str:
         here = agreement.judge_agreement(rate, catch, false_alarm)
         curve = agreement.judge_agreement(rates, catch, false_alarm)
-        lines = (
+        for values, value, name, colour in (
             (1 - rates, 1 - rate, "always saying no", GREY),
             (curve.raw, here.raw, "raw agreement", SKY),
             (curve.kappa, here.kappa, "kappa", PLUM),
-        )
-        for values, value, _, colour in lines:
-            panel.line(rates, values, colour)
+        ):
+            panel.curve(rates, values, colour, name)
             panel.dots(rate, value, colour)
-        panel.labels(rates[-1], [(values[-1], name, colour) for values, _, name, colour in lines])
         return (
             f"The judge agrees with the truth on {here.raw:.1%} of traces, and its kappa is "
             f"{here.kappa:.2f}. Always saying no would agree on {1 - rate:.1%}."
         )
 
-    return Explorer(
+    x = Axis.share("Traces that really have the failure", rates[-1])
+    y = Axis("Agreement with the truth", 0, 1.02)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "When a failure is rare, raw agreement is easy to get",
-                Axis("Traces that really have the failure", 0, rates[-1], percent),
-                Axis("Agreement with the truth", 0, 1.02),
-                right=130,
-            )
-        ],
-        _judge(rate, catch, false_alarm),
         "Raw agreement, kappa, and the agreement of a judge that always says no, against the "
         "true rate of the failure.",
+        Frame("When a failure is rare, raw agreement is easy to get", x, y, right=130),
+        height=360,
+        **_judge(rate, catch, false_alarm),
     )
 
 
@@ -74,36 +66,31 @@ def correction(
         flagged = agreement.judge_agreement(**judge).flagged
         low, high = agreement.corrected_range(checked=int(checked), **judge)
         panel.reach(x=max(high, flagged, judge["rate"], 0.2))
-        panel.rows(2, judge["rate"], GREY, height=0.5)
-        panel.rows(1, flagged, AMBER, height=0.5)
-        panel.rows(0, high, SKY, low, height=0.5)
+        panel.rows(0, judge["rate"], GREY, height=0.5)
+        panel.rows(-1, flagged, AMBER, height=0.5)
+        panel.rows(-2, high, SKY, low, height=0.5)
         panel.upright(judge["rate"], INK)
-        panel.label(judge["rate"], 2, f"{judge['rate']:.1%}", nudge=(6, 0))
-        panel.label(max(flagged, judge["rate"]), 1, f"{flagged:.1%}", nudge=(6, 0))
-        panel.label(high, 0, f"{low:.1%} to {high:.1%}", nudge=(6, 0))
+        panel.label(judge["rate"], 0, f"{judge['rate']:.1%}", nudge=(6, 0))
+        panel.label(max(flagged, judge["rate"]), -1, f"{flagged:.1%}", nudge=(6, 0))
+        panel.label(high, -2, f"{low:.1%} to {high:.1%}", nudge=(6, 0))
         return (
             f"The true rate is {judge['rate']:.0%} and the judge reports {flagged:.1%}. After a "
             f"check on {checked:.0f} traces with the failure and {checked:.0f} without, the "
             f"corrected rate lands between {low:.1%} and {high:.1%}, 95 times in 100."
         )
 
-    names = {2.0: "the truth", 1.0: "the judge's count", 0.0: "corrected: 95% range"}
-    return Explorer(
+    x = Axis.share("Share of traces with the failure", 0.4)
+    y = Axis.rows(["the truth", "the judge's count", "corrected: 95% range"])
+    return live_chart(
         draw,
-        [
-            Frame(
-                "A correction is only as sharp as your check of the judge",
-                Axis("Share of traces with the failure", 0, 0.4, percent),
-                Axis("", -0.6, 2.6, ticks=names),
-                left=160,
-                right=124,
-            )
-        ],
-        _judge(rate, catch, false_alarm)
-        | {"checked": Slider("Checked, of each kind", checked, ladder(10, 500))},
         "Bars for the true rate and the judge's count, and the range in which a corrected "
         "estimate falls.",
+        Frame(
+            "A correction is only as sharp as your check of the judge", x, y, left=160, right=124
+        ),
         height=260,
+        **_judge(rate, catch, false_alarm),
+        checked=Slider("Checked, of each kind", checked, ladder(10, 500)),
     )
 
 
@@ -137,50 +124,27 @@ def lining_up(shift: int = 0, upper: str = "alder", lower: str = "birch") -> Exp
             f"rows that line up ({len(same) / len(both):.0%})."
         )
 
-    longest = max(map(len, rows.values()))
-    return Explorer(
+    longest, reach = max(map(len, rows.values())), LARGEST_SHIFT
+    x = Axis("Row of the upper batch", -reach - 1, longest + reach, ticks=range(0, longest + 1, 10))
+    title = "Unrelated traces should match only by luck (constructed data)"
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Unrelated traces should match only by luck (constructed data)",
-                Axis(
-                    "Row of the upper batch",
-                    -LARGEST_SHIFT - 1,
-                    longest + LARGEST_SHIFT,
-                    ticks=range(0, longest + 1, 10),
-                ),
-                Axis("", -6.6, 6.6, ticks=names),
-                left=110,
-                right=50,
-            )
-        ],
-        {
-            "shift": Slider(
-                "Shift the lower batch by", shift, range(-LARGEST_SHIFT, LARGEST_SHIFT + 1)
-            ),
-            "upper": Choice("Upper batch", upper, [*flags]),
-            "lower": Choice("Lower batch", lower, [*flags]),
-        },
         "The labels of two batches as grids of marks, with a dot between them wherever a row has "
         "the same labels in both.",
+        Frame(title, x, Axis("", -6.6, 6.6, ticks=names), left=110, right=50),
+        shift=Slider("Shift the lower batch by", shift, range(-reach, reach + 1)),
+        upper=Choice("Upper batch", upper, [*flags]),
+        lower=Choice("Lower batch", lower, [*flags]),
     )
 
 
 def release_shifts(matching: "pd.Series") -> Picture:
+    x = Axis.counts("Shift between a batch and the longest batch (rows)", range(-10, 11, 5), 0.6)
+    y = Axis.share("Rows with the same 14 labels", 1.08)
     picture, [panel] = chart(
         "Bars of the share of matching rows by shift. The bar at no shift reaches 100%, and all "
         "the others are below a quarter.",
-        Frame(
-            "In MAST's 2025 release, the row number decides the labels",
-            Axis(
-                "Shift between a batch and the longest batch (rows)",
-                -10.6,
-                10.6,
-                ticks=range(-10, 11, 5),
-            ),
-            Axis("Rows with the same 14 labels", 0, 1.08, percent),
-            left=76,
-        ),
+        Frame("In MAST's 2025 release, the row number decides the labels", x, y),
         height=320,
     )
     panel.bars(matching.index, matching, GREY)

@@ -1,5 +1,7 @@
 """Figures for lesson 10. The explorers draw exact chances, which tests hold to the running code."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
@@ -7,53 +9,35 @@ from secondagent.lab.tender import chances
 from secondagent.lab.tender.documents import tender, tenders
 from secondagent.lab.tender.stand_ins import ASSUMED, Rates
 from secondagent.support.wording import counted
-from secondagent.views.controls import Slider, steps
+from secondagent.views import style
+from secondagent.views.controls import Slider
 from secondagent.views.diagrams import arrow, box, diagram
-from secondagent.views.explorer import Explorer
+from secondagent.views.explorer import Explorer, live_chart
 from secondagent.views.panel import Frame, Panel, chart
 from secondagent.views.picture import Picture
-from secondagent.views.style import (
-    AMBER,
-    GREY,
-    INK,
-    ONE_AGENT,
-    PERSON,
-    PLUM,
-    SKY,
-    TEAM,
-    Axis,
-    dollars,
-    pale,
-    percent,
-)
+from secondagent.views.style import AMBER, GREY, INK, ONE_AGENT, PERSON, PLUM, SKY, TEAM, Axis, pale
 
 MOST_ROLES, MOST_REWRITES = 8, 4
 _STEP, _WIDE = (2.6, 1.1), (3.4, 1.1)  # sizes of boxes
+# The sliders that both explorers have, each waiting for its opening value.
+_drop = partial(Slider.share, "Dropped at each writing", high=0.3, step=0.01)
+_miss = partial(Slider.share, "Missed in plain text", high=0.1, step=0.005)
+_miss_awkward = partial(Slider.share, "Missed in table or note", high=0.5, step=0.02)
 
 
 def protocols(found: pd.DataFrame) -> Picture:
     """Two real agents under each protocol: how often they passed, and what a run cost."""
     found = found.sort_values("rate", kind="stable")
-    rows = np.arange(len(found))[::-1]
-    names = Axis(
-        "", -0.6, len(found) - 0.4, ticks=dict(zip(rows.tolist(), found.index, strict=True))
-    )
+    rows, y = -np.arange(len(found)), Axis.rows(found.index)
+    result = "With two real agents, the\nprotocol decides the result,"
+    price = "and those that work cost about\ntwice as much as plain messages"
+    passed = Axis.share("Runs that passed")
+    cost = Axis("Cost of a run", 0, 3, style.dollars, ticks=(0, 1, 2, 3))
     picture, (passes, bills) = chart(
         "Bars for nine protocols. Five pass about a tenth of their runs or fewer. Four pass over "
         "half, at about twice the cost, and three of those owe many passes to rescues.",
-        Frame(
-            "With two real agents, the\nprotocol decides the result,",
-            Axis("Runs that passed", 0, 1, percent),
-            names,
-            left=180,
-            right=20,
-        ),
-        Frame(
-            "and those that work cost about\ntwice as much as plain messages",
-            Axis("Cost of a run", 0, 3, dollars, ticks=(0, 1, 2, 3)),
-            Axis("", names.low, names.high, ticks=()),
-            left=24,
-        ),
+        Frame(result, passed, y, left=180, right=20),
+        Frame(price, cost, y.unnamed(), left=24),
         height=400,
     )
     passes.rows(rows, found.rate, pale(TEAM))
@@ -127,19 +111,6 @@ def two_sides() -> Picture:
     return picture
 
 
-def _drop_slider(drop: float) -> Slider:
-    return Slider("Dropped at each writing", drop, steps(0, 0.3, 0.01), percent)
-
-
-def _miss_sliders(miss: float, miss_awkward: float) -> dict[str, Slider]:
-    return {
-        "miss_awkward": Slider(
-            "Missed in table or note", miss_awkward, steps(0, 0.5, 0.02), percent
-        ),
-        "miss": Slider("Missed in plain text", miss, steps(0, 0.1, 0.005), percent),
-    }
-
-
 def retelling(
     drop: float = ASSUMED.drop,
     roles: int = 4,
@@ -172,23 +143,17 @@ def retelling(
         )
 
     ticks = {1: "one agent"} | {n: str(n) for n in sizes[1:].tolist()}
-    return Explorer(
+    x = Axis("Roles in the chain", 0.4, sizes[-1] + 0.6, ticks=ticks)
+    y = Axis.share("Bids that meet every requirement", 1.08)
+    return live_chart(
         draw,
-        [
-            Frame(
-                "At assumed rates, later roles help only by going back to the tender",
-                Axis("Roles in the chain", 0.4, sizes[-1] + 0.6, ticks=ticks),
-                Axis("Bids that meet every requirement", 0, 1.08, percent),
-                left=76,
-            )
-        ],
-        {
-            "drop": _drop_slider(drop),
-            "restore": Slider("Put back on rereading", restore, steps(0, 1, 0.05), percent),
-            "roles": Slider("Roles", roles, sizes[1:].tolist()),
-            **_miss_sliders(miss, miss_awkward),
-        },
         "Bars of the chance of a complete bid, for one agent and for chains of more roles.",
+        Frame("At assumed rates, later roles help only by going back to the tender", x, y),
+        drop=_drop(drop),
+        restore=Slider.share("Put back on rereading", restore),
+        roles=Slider("Roles", roles, sizes[1:].tolist()),
+        miss_awkward=_miss_awkward(miss_awkward),
+        miss=_miss(miss),
     )
 
 
@@ -201,20 +166,17 @@ def holes(
 ) -> Explorer:
     """How the workflow's runs end on the twenty tenders, and which slips are to blame."""
     allowed = list(range(max(MOST_REWRITES, rewrites) + 1))
-    names, colours = ("complete", "held", "flawed"), (SKY, AMBER, PLUM)
-    causes = {2.0: "dropped", 1.0: "bluffed", 0.0: "never\nextracted"}
+    endings = {"complete": SKY, "held": AMBER, "flawed": PLUM}
 
     def draw(bids: Panel, slips: Panel, rewrites: int, **chosen: float) -> str:
         rates = Rates(**chosen)
         parts = np.array(chances.endings(rates, allowed, *tenders()))
-        bids.stack(np.array(allowed), parts.cumsum(axis=0), colours, names, rewrites)
+        bids.stack(np.array(allowed), parts.cumsum(axis=0), endings, rewrites)
 
         fates = chances.in_workflow(chances.chance_found(rates, *tenders()), rates, rewrites)
         shares = fates.held.mean(), fates.bluffed.mean(), fates.overlooked.mean()
         slips.reach(x=max(0.04, 1.3 * max(shares)))
-        for row, share, colour in zip(causes, shares, (AMBER, PLUM, PLUM), strict=True):
-            slips.rows(row, share, colour)
-            slips.label(share, row, f"{share:.1%}", nudge=(6, 0))
+        slips.amounts(shares, (AMBER, PLUM, PLUM), "{:.1%}".format)
         complete, held, flawed = parts[:, rewrites]
         return (
             f"With {counted(rewrites, 'rewrite')} allowed, {complete:.0%} of bids are complete "
@@ -222,30 +184,18 @@ def holes(
             "the check with a requirement unmet."
         )
 
-    return Explorer(
+    x, y = Axis.counts("Rewrites allowed", allowed, 0.5), Axis.share("Share of bids")
+    unmet = Axis.share("Share of requirements left unmet", 0.06)
+    causes = Axis.rows(["dropped", "bluffed", "never\nextracted"])
+    return live_chart(
         draw,
-        [
-            Frame(
-                "Rewrites clear only the held bids",
-                Axis("Rewrites allowed", -0.5, allowed[-1] + 0.5, ticks=allowed),
-                Axis("Share of bids", 0, 1, percent),
-                left=76,
-                right=76,
-            ),
-            Frame(
-                "The check sees only the drops",
-                Axis("Share of requirements left unmet", 0, 0.06, lambda v: f"{100 * v:.3g}%"),
-                Axis("", -0.6, 2.6, ticks=causes),
-                left=90,
-                right=24,
-            ),
-        ],
-        {
-            "drop": _drop_slider(drop),
-            "rewrites": Slider("Rewrites allowed", rewrites, allowed),
-            **_miss_sliders(miss, miss_awkward),
-            "bluff": Slider("Bluffed by the writer", bluff, steps(0, 0.1, 0.005), percent),
-        },
         "Stacked bars of complete, held and flawed bids by the number of rewrites, and the share "
         "of requirements that are dropped, bluffed or never extracted.",
+        Frame("Rewrites clear only the held bids", x, y, right=76),
+        Frame("The check sees only the drops", unmet, causes, left=90, right=24),
+        drop=_drop(drop),
+        rewrites=Slider("Rewrites allowed", rewrites, allowed),
+        miss_awkward=_miss_awkward(miss_awkward),
+        miss=_miss(miss),
+        bluff=Slider.share("Bluffed by the writer", bluff, 0, 0.1, 0.005),
     )
