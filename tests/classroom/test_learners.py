@@ -10,10 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from secondagent.classroom.marking import folders
-from secondagent.classroom.marking.learners import UnclearLayout
 from secondagent.classroom.marking.lessons import course_lessons
 from secondagent.classroom.marking.roster import on_roster, read_roster
-from secondagent.classroom.marking.submissions import find_submissions
+from secondagent.classroom.marking.submissions import UnclearLayout, find_submissions
 from secondagent.classroom.workspace import copy_course
 from secondagent.readers.course import COURSE
 

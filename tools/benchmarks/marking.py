@@ -30,7 +30,7 @@ from tools.exercises import STUB, stub, tags
 LESSONS = "1,3,5"
 CHECK = "from secondagent.cli import app; app()"
 # As on macOS and Windows, where every kernel imports its libraries afresh.
-NO_FORK = f"import secondagent.classroom.marking.kernel_launch as k; k.METHOD = 'spawn'; {CHECK}"
+NO_FORK = f"import secondagent.classroom.marking.runner as k; k.METHOD = 'spawn'; {CHECK}"
 
 
 def write_class(folder: Path, learners: int, names: list[str]) -> tuple[list[str], set[str], int]:

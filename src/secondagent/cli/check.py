@@ -49,11 +49,10 @@ def check(
 
     It runs the notebooks' code with your rights, in a temporary copy of their folder.
     """
-    from secondagent.classroom.marking.learners import PATTERNS, UnclearLayout
     from secondagent.classroom.marking.lessons import chosen, course_lessons
     from secondagent.classroom.marking.roster import on_roster, read_roster
     from secondagent.classroom.marking.runner import mark
-    from secondagent.classroom.marking.submissions import find_submissions
+    from secondagent.classroom.marking.submissions import PATTERNS, UnclearLayout, find_submissions
     from secondagent.reports import gradebook
     from secondagent.reports import marks as marks_report
     from secondagent.support.progress import progress_line

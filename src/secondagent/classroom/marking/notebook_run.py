@@ -1,25 +1,69 @@
 """Running one notebook's cells through nbval, and reading the marks from what happens."""
 
+import io
+import json
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, redirect_stdout, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Event
 from typing import Any
 
+import pytest
 from nbval.plugin import NbCellError
 
 from secondagent.classroom.marking.folders import copy_home, first_few
 from secondagent.classroom.marking.kernel import Kernel, Stopped
 from secondagent.classroom.marking.kernel_process import VERDICT
-from secondagent.classroom.marking.lessons import Notebook, defines
+from secondagent.classroom.marking.lessons import CHECK_CALL, Notebook, defines
 from secondagent.models.marks import Mark, Status, function_of
 
 LONGEST_MESSAGE = 600  # characters
 CELL_SHARE = 1 / 4  # of a notebook's time
 SCRATCH_SHARE = 1 / 40  # for a cell that calls a function, once a call of it has had to be stopped
 _IMPORT = re.compile(r"^(?:import .+|from \S+ import (?:\([^)]*\)|.+))", re.MULTILINE)
+# It uses no name that a learner is likely to have redefined.
+_JUDGE = "__import__('sys').modules['secondagent.classroom.marking.kernel_process'].judge({!r})"
+
+
+def collect(notebooks: Sequence[Notebook], folder: Path) -> list[list[Any]]:
+    """nbval's test for each cell of each notebook, from one pytest session for the whole class."""
+    tests: list[list[Any]] = [[] for _ in notebooks]
+
+    class Collector:
+        def pytest_itemcollected(self, item: pytest.Item) -> None:
+            tests[int(item.path.stem)].append(item)
+
+    folder.mkdir()
+    (folder / "pytest.ini").touch()
+    for index, notebook in enumerate(notebooks):
+        (folder / f"{index}.ipynb").write_text(json.dumps(_script(notebook)), "ascii")
+    options = ["-p", "nbval.plugin", "--nbval-lax", "--collect-only", "-qqs", "--assert=plain"]
+    options += ["-Wignore", "-pno:cacheprovider", "-pno:faulthandler"]
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()) as said:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        if pytest.main([*options, str(folder)], [Collector()]) != pytest.ExitCode.OK:
+            raise ValueError(f"nbval failed; run `secondagent doctor`. {said.getvalue()[-500:]}")
+    return tests
+
+
+def _script(notebook: Notebook) -> dict[str, Any]:
+    """The learner's code, with each exercise checked where they check it, and again at the end."""
+    exercises, cells = notebook.exercises, []
+    for number, cell in enumerate(notebook.cells, 1):
+        if CHECK_CALL.sub("", cell.source).strip():
+            tags = ["nbval-skip"] if "nbval-skip" in cell.tags else []
+            cells.append(_cell(cell.source, number=number, tags=tags))
+        called = [name for name in CHECK_CALL.findall(cell.source) if name in exercises]
+        cells += [_cell(_JUDGE.format(name), exercise=name) for name in called]
+    cells += [_cell(_JUDGE.format(name), exercise=name) for name in exercises]
+    return {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+
+
+def _cell(source: str, **metadata: object) -> dict[str, Any]:
+    unrun: dict[str, Any] = {"cell_type": "code", "outputs": [], "execution_count": None}
+    return unrun | {"source": source.encode(errors="replace").decode(), "metadata": metadata}
 
 
 class NotebookRun:
