@@ -58,17 +58,15 @@ class LearnerMarks:
         return self.counts[Status.PASSED] == len(self.marks)
 
 
-def hardest(results: Sequence[LearnerMarks]) -> dict[str, list[Mark]]:
+def hardest(results: Sequence[LearnerMarks]) -> dict[str, Counter[Status]]:
     """The exercises that someone tried and someone did not pass, by most wrong, then fewest passed.
 
     An exercise that nobody tried was more likely skipped than hard.
     """
-    names = list(results[0].marks)
-    marks = {name: [r.marks[name] for r in results] for name in names}
-    counts = {name: Counter(mark.status for mark in marks[name]) for name in names}
-    names.sort(key=lambda name: (-counts[name][Status.WRONG], counts[name][Status.PASSED]))
+    counts = {name: Counter(r.marks[name].status for r in results) for name in results[0].marks}
+    order = sorted(counts, key=lambda n: (-counts[n][Status.WRONG], counts[n][Status.PASSED]))
     return {
-        name: marks[name]
-        for name in names
-        if counts[name][Status.WRONG] or 0 < counts[name][Status.PASSED] < len(marks[name])
+        name: counts[name]
+        for name in order
+        if counts[name][Status.WRONG] or 0 < counts[name][Status.PASSED] < len(results)
     }

@@ -136,15 +136,13 @@ class Trial:
         """What the reviewer said of each first draft, and what became of the draft."""
         details = self.details
         drafts = details[(details.system == ONE_AGENT_SYSTEM) & (details.run == 1)]
-        drafts = drafts[["task", "passed", "reply"]].set_axis(
-            ["task", "draft_passed", "draft"], axis="columns"
-        )
-        remarks = self.calls.loc[self.calls.step == "review", ["task", "reply"]]
+        drafts = drafts.rename(columns={"passed": "draft_passed", "reply": "draft"})
+        remarks = self.calls[self.calls.step == "review"].rename(columns={"reply": "review"})
         table = (
             details[details.system == REVIEWER]
             .rename(columns={"passed": "final_passed", "reply": "final"})
-            .merge(drafts, on="task")
-            .merge(remarks.rename(columns={"reply": "review"}), on="task")
+            .merge(drafts[["task", "draft_passed", "draft"]])
+            .merge(remarks[["task", "review"]])
         )
         word = {True: "right", False: "wrong"}
         table["approved"] = table.verdict == "approved"
@@ -159,11 +157,9 @@ class Trial:
         """Rows go by task, so a table does not depend on which call happened to return first."""
         import pandas as pd
 
-        questions = self.of(Question)
-        tasks = [record.task for record in records]  # type: ignore[union-attr]
-        family = {question.task: question.family for question in questions}
-        place = {question.task: number for number, question in enumerate(questions)}
-        extra["family"] = [family[task] for task in tasks]
+        family = {question.task: question.family for question in self.of(Question)}
+        place = {task: number for number, task in enumerate(family)}
+        extra["family"] = [family[record.task] for record in records]  # type: ignore[union-attr]
         table = pd.DataFrame(
             {
                 name: extra[name] if name in extra else [getattr(r, name) for r in records]
@@ -171,7 +167,7 @@ class Trial:
             },
             dtype=None if records else object,
         )
-        order = sorted(range(len(tasks)), key=lambda row: place[tasks[row]])
+        order = table.task.map(place).argsort(kind="stable")
         return table.iloc[order].reset_index(drop=True)
 
 

@@ -16,17 +16,17 @@ _COLOURS = {Status.PASSED: "green", Status.WRONG: "red", Status.NOT_MARKED: "yel
 
 
 def print_report(results: Sequence[LearnerMarks], unread: Sequence[str], details: bool) -> None:
-    console = Terminal().console
-    if details or len(results) == 1:
-        for result in results:
-            if len(results) > 1:
-                console.print(f"\n{printable(result.learner)}", style="bold underline")
-            _print_learner(console, result)
-    if len(results) > 1:
-        _print_class(console, results)
-        _print_hardest(console, results)
-    notes = [f"{r.learner}: {n}" if len(results) > 1 else n for r in results for n in r.notes]
-    _print_list(console, "Notes", [*notes, *unread])
+    terminal = Terminal()
+    if len(results) == 1:
+        _print_learner(terminal.console, results[0])
+        notes = results[0].notes
+    else:
+        for result in results if details else ():
+            terminal.console.print(f"\n{printable(result.learner)}", style="bold underline")
+            _print_learner(terminal.console, result)
+        _print_class(terminal, results)
+        notes = [f"{result.learner}: {note}" for result in results for note in result.notes]
+    _print_list(terminal.console, "Notes", [*notes, *unread])
 
 
 def _print_list(console: Console, title: str, lines: Sequence[str]) -> None:
@@ -57,28 +57,22 @@ def _print_learner(console: Console, result: LearnerMarks) -> None:
     console.print(f"\n{counts[Status.PASSED]} of {len(result.marks)} passed{rest}.")
 
 
-def _print_counts(first: str, rows: Sequence[tuple[str, Counter[Status]]]) -> None:
+def _print_counts(terminal: Terminal, first: str, rows: list[tuple[str, Counter[Status]]]) -> None:
     shown = [s for s in Status if s is not Status.NOT_MARKED or any(c[s] for _, c in rows)]
     cells = [[printable(name), *(str(counts[s]) for s in shown)] for name, counts in rows]
-    Terminal().table([first, *map(str.capitalize, shown)], cells)
+    terminal.console.print()
+    terminal.table([first, *map(str.capitalize, shown)], cells)
 
 
-def _print_class(console: Console, results: Sequence[LearnerMarks]) -> None:
-    console.print()
-    _print_counts("Learner", [(result.learner, result.counts) for result in results])
+def _print_class(terminal: Terminal, results: Sequence[LearnerMarks]) -> None:
+    _print_counts(terminal, "Learner", [(result.learner, result.counts) for result in results])
     finished = sum(result.all_passed for result in results)
-    console.print(f"\n{finished} of {len(results)} learners passed everything.")
-
-
-def _print_hardest(console: Console, results: Sequence[LearnerMarks]) -> None:
-    hard = list(hardest(results).items())[:MOST_HARDEST]
-    if not hard:
-        return
-    console.print()
-    rows = [(name, Counter(mark.status for mark in marks)) for name, marks in hard]
-    _print_counts("Hardest exercises", rows)
+    terminal.console.print(f"\n{finished} of {len(results)} learners passed everything.")
+    if hard := list(hardest(results).items())[:MOST_HARDEST]:
+        _print_counts(terminal, "Hardest exercises", hard)
     shared = []
-    for name, marks in hard:
+    for name, _ in hard:
+        marks = [result.marks[name] for result in results]
         said = Counter(m.message.partition("\n")[0] for m in marks if m.status is Status.WRONG)
         shared += [f"{name}, {n} learners: {text}" for text, n in said.most_common(1) if n > 1]
-    _print_list(console, "Common mistakes", shared)
+    _print_list(terminal.console, "Common mistakes", shared)

@@ -2,16 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from secondagent.classroom.doctor import installation, programs
 from secondagent.classroom.doctor.fault import REINSTALL, Fault, cause_first
 from secondagent.classroom.doctor.live_kernel import LiveKernel
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     subject: str
     state: Literal["ok", "note", "FAULT", "skipped"]
     detail: str
@@ -38,18 +36,12 @@ def examine() -> Iterator[Finding]:
             if unmet := needs - passed:
                 yield Finding(subject, "skipped", f"waits for {' and '.join(sorted(unmet))}")
                 continue
-            finding = _finding(subject, step)
-            if finding.state == "ok":
+            try:
+                yield Finding(subject, "ok", step())
                 passed.add(subject)
-            yield finding
-
-
-def _finding(subject: str, step: Callable[[], str]) -> Finding:
-    try:
-        return Finding(subject, "ok", step())
-    except Fault as fault:
-        if not fault.serious:
-            return Finding(subject, "note", str(fault), fault.fix)
-        return Finding(subject, "FAULT", str(fault), cause_first(fault.fix))
-    except Exception as error:  # A broken library can raise anything on import.
-        return Finding(subject, "FAULT", f"{type(error).__name__}: {error}", cause_first(REINSTALL))
+            except Fault as fault:
+                fix = cause_first(fault.fix) if fault.serious else fault.fix
+                yield Finding(subject, "FAULT" if fault.serious else "note", str(fault), fix)
+            except Exception as error:  # A broken library can raise anything on import.
+                problem = f"{type(error).__name__}: {error}"
+                yield Finding(subject, "FAULT", problem, cause_first(REINSTALL))
