@@ -16,7 +16,7 @@ from secondagent.trial.grader_file import load_verifier
 from secondagent.trial.options import generated_tasks
 from secondagent.trial.schemes import choice_of, verdict_of
 from secondagent.trial.task_file import own_tasks
-from secondagent.trial.writing_tasks import check_requirements, writing_task
+from secondagent.trial.writing_tasks import writing_task
 
 any_task = given(st.integers(1, 500), st.integers(1, 8), st.integers(0, 99))
 ORDER = "My order is 3 lamps at $12 each plus $1,200 for a desk, minus a $5 voucher."
@@ -60,7 +60,7 @@ def test_every_set_of_requirements_can_be_met(number, difficulty, seed):
 @pytest.mark.parametrize(
     ("rule", "good", "bad"),
     [
-        ("Use 2 to 3 words.", "We're well-known, friends", "one two three four"),
+        ("Use 6 to 15 words.", "We're well-known, friends " * 5, "one two three four " * 4),
         ('Include the word "Monday".', "Shut on MONDAY.", "Shut on Mondays."),
         ('Start with the word "Dear".', '"Dear all"', "Oh dear"),
         ('End with the word "soon".', "Back soon!", "Soon back"),
@@ -70,8 +70,9 @@ def test_every_set_of_requirements_can_be_met(number, difficulty, seed):
     ],
 )
 def test_each_requirement_is_checked(rule, good, bad):
-    assert check_requirements(f"Write.\n- {rule}", good) == []
-    assert check_requirements(f"Write.\n- {rule}", bad) == [rule]
+    briefs = (writing_task(number, 7, 0).brief for number in range(1_000))
+    brief = next(brief for brief in briefs if rule in brief.prompt)
+    assert rule not in brief.complaints(good) and rule in brief.complaints(bad)
 
 
 @pytest.mark.parametrize(
