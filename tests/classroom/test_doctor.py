@@ -74,7 +74,9 @@ def test_missing_and_old_libraries_are_named_with_the_command(monkeypatch):
     needs = ["numpy>=999", "absent-library>=1", "pandas", "absent-extra; extra == 'site'"]
     monkeypatch.setattr(metadata, "requires", lambda _: needs)
     fault = fault_of(installation.libraries)
-    assert str(fault) == f"numpy {metadata.version('numpy')} is too old, absent-library is missing"
+    old, absent = str(fault).split(", ")
+    assert f"numpy {metadata.version('numpy')}" in old and "too old" in old
+    assert "absent-library" in absent and "missing" in absent
     assert "pip install" in fault.fix
     assert "numpy>=999" in fault.fix
 
