@@ -13,7 +13,7 @@ import msgspec
 from secondagent.formats import json_documents
 from secondagent.formats.calls import LEAD, ROW, UNKNOWN, Count, Log, Source, key_of, seconds
 from secondagent.formats.compression import FilePath, content
-from secondagent.formats.messages import Step, as_text, steps_from_messages
+from secondagent.formats.messages import Step, StepCollector, as_text
 from secondagent.formats.records import Grade, Run, uncached
 from secondagent.formats.system_settings import public_settings
 
@@ -239,7 +239,7 @@ def _prompt(text: str) -> list[Step]:
         if isinstance(messages, list) and all(
             isinstance(m, dict) and "role" in m for m in messages
         ):
-            return steps_from_messages(messages)[0]
+            return StepCollector(messages).steps
     return [Step("user", "say", as_text(text))]
 
 

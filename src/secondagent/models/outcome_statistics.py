@@ -9,9 +9,8 @@ import numpy as np
 from secondagent.models.comparison import ALPHA, T_TEST, bootstrap_test, holm, t_test
 from secondagent.models.correlation import effective_opinions
 from secondagent.models.power import tasks_for_gap
-from secondagent.models.repeats import all_of, repeat_correlation, same_wrong_answer
 from secondagent.models.resampling import Codes, Measured, interval, mean_interval, phi, varies
-from secondagent.models.runs import Runs, Spend
+from secondagent.models.runs import Runs, Spend, all_of, repeat_correlation, same_wrong_answer
 
 MARGIN = 0.05
 MOST_ATTEMPTS = 100

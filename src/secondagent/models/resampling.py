@@ -156,19 +156,6 @@ def mean_interval(
     return Measured(float(ones / (ones + zeros)), float(low), float(high))
 
 
-def cost_per_pass(costs: Floats, passes: Floats, clusters: Codes | None = None) -> Measured | None:
-    """All that was spent, over the passes. Both hold a mean for each task. None with no pass."""
-    if not passes.any():
-        return None
-    cheap, dear = [costs.min(), 1], [costs.max(), 0]
-    return interval(np.divide, [costs, passes], (cheap, dear), (0, np.inf), clusters)
-
-
-def mean_cost(costs: Floats, clusters: Codes | None = None) -> Measured:
-    """The mean over tasks. It cannot allow for a task dearer than any that was seen."""
-    return interval(np.asarray, costs, ([costs.min()], [costs.max()]), (0, np.inf), clusters)
-
-
 def p95(values: Floats, weights: Floats, independent: int) -> Measured:
     """The least value that 95% of runs, by weight, do not exceed.
 

@@ -1,4 +1,4 @@
-"""One system's graded runs, gathered by task, and what they cost."""
+"""One system's graded runs, gathered by task: what they cost, and how alike its repeats are."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -9,7 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from secondagent.models.arguments import Floats
-from secondagent.models.resampling import Codes, Measured, cost_per_pass, p95
+from secondagent.models.correlation import all_fail
+from secondagent.models.resampling import Codes, Measured, interval, mean_interval, p95, phi, varies
+
+AMOUNTS = ("usd", "tokens", "seconds")
+UNSHARED_TASKS = (
+    "A task that only one of a pair ran is left out of that pair, but counts in the system's own "
+    "figures."
+)
 
 
 class Spend(NamedTuple):
@@ -58,6 +65,12 @@ class Runs:
             means[name] = totals / np.where(known, known, np.nan)
         return {name: values for name, values in means.items() if not np.isnan(values).all()}
 
+    def per_run(self, name: str) -> Measured:
+        """An amount's mean over tasks. It cannot allow for a task dearer than any that was seen."""
+        known = ~np.isnan(self.means[name])
+        means, clusters = self.means[name][known], self.clusters(known)
+        return interval(np.asarray, means, ([means.min()], [means.max()]), (0, np.inf), clusters)
+
     def by_task(self, tasks: int) -> dict[str, list[float | None]]:
         """For each of all the tasks, its runs and their means, with None where there is none."""
         lists = {"runs": np.bincount(self.task, minlength=tasks).tolist()}
@@ -80,11 +93,7 @@ class Runs:
         return self.spend if all(map(np.all, chosen.values())) else self._spend(chosen)
 
     def _spend(self, chosen: Mapping[str, NDArray[np.bool_]]) -> Spend:
-        return Spend(
-            *self._figures("usd", chosen),
-            *self._figures("tokens", chosen),
-            *self._figures("seconds", chosen),
-        )
+        return Spend(*(figure for name in AMOUNTS for figure in self._figures(name, chosen)))
 
     def _figures(
         self, name: str, chosen: Mapping[str, NDArray[np.bool_]]
@@ -95,8 +104,65 @@ class Runs:
         means, clusters = self.means[name][known], self.clusters(known)
         mean = float(f"{means.mean():.12g}")
         if name != "seconds":
-            return mean, cost_per_pass(means, 1 - self.rate[known], clusters)
+            if not (passes := 1 - self.rate[known]).any():
+                return mean, None
+            cheap, dear = [means.min(), 1], [means.max(), 0]
+            return mean, interval(np.divide, [means, passes], (cheap, dear), (0, np.inf), clusters)
         timed = known[self.place] & ~np.isnan(self.amounts[name])
         weights = 1 / np.bincount(self.place[timed])[self.place[timed]]
         independent = len(means if clusters is None else np.unique(clusters))
         return mean, p95(self.amounts[name][timed], weights, independent)
+
+
+def repeat_correlation(runs: Runs, k: int) -> Measured | None:
+    repeated = runs.runs > 1
+    if not varies(rate := runs.rate[repeated]):
+        return None
+    both = rate * (runs.failures[repeated] - 1) / (runs.runs[repeated] - 1)
+    # The split of k runs that would lower the correlation most depends on the failure rate.
+    failed = np.arange(1, k)
+    splits = np.array([failed / k, failed * (failed - 1) / (k * (k - 1))])
+    one, two = (np.array([[rate.sum()], [both.sum()]]) + splits) / (len(rate) + 1)
+    return interval(
+        lambda fails, twice: phi(fails, fails, twice),
+        [rate, both],
+        (splits[:, phi(one, one, two).argmin()], [[1, 1], [0, 0]]),
+        # Runs that do not see each other cannot be negatively correlated, except by chance.
+        (0, 1),
+        runs.clusters(repeated),
+    )
+
+
+def all_of(runs: Runs, hits: Codes, k: int, rho: Measured | None) -> Measured:
+    """The share of tasks on which all of k runs are hits, which may be passes or failures."""
+    drawn = np.minimum(runs.runs, k)
+    chance = np.ones(len(drawn))
+    for earlier in range(k):
+        left = np.maximum(hits - earlier, 0) / np.maximum(runs.runs - earlier, 1)
+        chance *= np.where(earlier < drawn, left, 1)
+    if drawn.min() == k:
+        return mean_interval(chance, clusters=runs.clusters())
+    rate = (hits / runs.runs).mean()
+
+    def assuming(correlation: float) -> Measured:
+        """Where all of fewer than k runs were hits, the beta-binomial supplies the rest."""
+        streak = np.asarray(all_fail(rate, correlation, np.arange(1, k + 1)))
+        rest = np.minimum(streak[-1] / np.maximum(streak, 1e-300), 1)
+        return mean_interval(chance * rest[drawn - 1], clusters=runs.clusters())
+
+    likely, seldom, often = map(assuming, rho or (1, 0, 1))
+    return Measured(likely.value, min(seldom.low, likely.low), max(often.high, likely.high))
+
+
+def same_wrong_answer(runs: Runs) -> float | None:
+    """How often two failed runs of a task gave one answer."""
+    if runs.answer is None:
+        return None
+    wrong = np.flatnonzero(runs.failed & (runs.answer >= 0))
+    place, answers = runs.place[wrong], int(runs.answer.max()) + 1
+    groups, alike = np.unique(place * answers + runs.answer[wrong], return_counts=True)
+    failures = np.bincount(place, minlength=len(runs.tasks))
+    weight = 1 / np.maximum(runs.runs * (runs.runs - 1), 1)  # a task's pairs of runs add up to 1
+    if not (pairs := weight @ (failures * (failures - 1))):
+        return None
+    return round(float(weight[groups // answers] @ (alike * (alike - 1)) / pairs), 12)

@@ -12,9 +12,9 @@ import pandas as pd
 from secondagent.formats.columns import Columns
 from secondagent.formats.tables import TOTAL, plain_name
 from secondagent.models.resampling import Codes
-from secondagent.models.runs import Runs
+from secondagent.models.runs import AMOUNTS, UNSHARED_TASKS, Runs
 from secondagent.readers.evaluations import ERROR
-from secondagent.readers.outcome_sources import AMOUNTS, SPELLINGS
+from secondagent.readers.outcome_sources import SPELLINGS
 from secondagent.support.wording import counted, first_few, printable
 
 MOST_SYSTEMS = 200
@@ -288,6 +288,5 @@ class Rows:
             names = first_few(name[:40] for name in self._names[partial])
             yield (
                 f"Some systems did not run {len(partial):,} of the {self.tasks:,} tasks ({names}). "
-                "A task that only one of a pair ran is left out of that pair, but counts in the "
-                "system's own figures."
+                + UNSHARED_TASKS
             )

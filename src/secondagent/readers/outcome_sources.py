@@ -1,8 +1,8 @@
 """Whatever holds graded runs, as tables whose columns have the course's names."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
 from os import PathLike
+from os.path import commonprefix
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,12 +13,12 @@ from secondagent.formats.compression import unpacked_name
 from secondagent.formats.recognition import recognise, titles
 from secondagent.formats.tables import NoHeaderError
 from secondagent.formats.trial_file import is_trial_file
+from secondagent.models.runs import AMOUNTS
 from secondagent.readers.evaluations import Evaluation, evaluation_tables
 from secondagent.readers.trials import Trial, read_trial
 from secondagent.support.paths import with_home
 from secondagent.support.wording import first_few
 
-AMOUNTS = ("usd", "tokens", "seconds")
 SPELLINGS = {
     "task": ("task id",),
     "system": (),
@@ -73,10 +73,9 @@ def _listed(sources: Any, name: str | None, notes: list[str]) -> Iterator[tuple[
             yield from _listed(source, str(given), notes)
     elif isinstance(sources, list | tuple) and sources:
         for source in sources:
-            if isinstance(source, tuple) and len(source) == 2:
-                yield from _listed(source[1], source[0], notes)
-            else:
-                yield from _listed(source, name, notes)
+            is_named = isinstance(source, tuple) and len(source) == 2
+            given, own = source if is_named else (name, source)
+            yield from _listed(own, given, notes)
     else:
         raise ValueError(
             f"source must be a path, a DataFrame, a trial or a list of them; got {type(sources)}"
@@ -121,10 +120,7 @@ def _table(source: Any, chosen: Mapping[str, str], sheet: str | None) -> Columns
 def _names_of(paths: list[Path]) -> dict[Path, str]:
     """Each path without the beginning and the end that all of them share."""
     parts = [[*path.resolve().parent.parts, Path(unpacked_name(path.name)).stem] for path in paths]
-    start, end = (
-        len([*takewhile(lambda level: len({*level}) == 1, zip(*ordered, strict=False))])
-        for ordered in (parts, [own[::-1] for own in parts])
-    )
+    start, end = len(commonprefix(parts)), len(commonprefix([own[::-1] for own in parts]))
     return {
         path: "/".join(own[start : len(own) - end] or own[-1:])
         for path, own in zip(paths, parts, strict=True)

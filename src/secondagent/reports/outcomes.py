@@ -1,7 +1,8 @@
 """Graded runs as tables and a verdict, for a terminal or a notebook."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 from secondagent.models.comparison import ALPHA
 from secondagent.models.outcome_statistics import Pair, System
@@ -9,8 +10,7 @@ from secondagent.models.resampling import Measured
 from secondagent.models.runs import Spend
 from secondagent.readers.outcomes import Outcomes
 from secondagent.readers.trials import BASELINES, ONE_AGENT_SYSTEM
-from secondagent.reports.sections import Section, sections_html
-from secondagent.reports.tables import Terminal
+from secondagent.reports.tables import Section, Terminal, sections_html
 from secondagent.support.wording import counted, money, printable, tags
 
 MOST_PAIRS = 10
@@ -20,6 +20,8 @@ _FEW_TASKS = 20
 _TRIAL_PAIRS = [
     {scheme, base} for scheme, own in BASELINES.items() for base in (own, ONE_AGENT_SYSTEM)
 ]
+
+_Table: TypeAlias = tuple[str, dict[str, list[str]], str]  # a title, the columns and a caption
 
 
 def shown(name: str) -> str:
@@ -54,57 +56,27 @@ def _p(value: float | None) -> str:
     return "<0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
-def _p_is(value: float | None) -> str:
-    return f"p = {_p(value)}".replace("= <", "< ")
-
-
-def _spend_cells(spend: Spend | None, ranges: bool) -> list[str]:
+def _spend_cells(spend: Spend | None) -> list[str]:
     if spend is None:
         return ["-"] * 3
-    usd, tokens, seconds = spend.usd_per_pass, spend.tokens_per_pass, spend.p95_seconds
-    cells = [
-        "{} ({} to {})".format(*map(money, usd)) if usd else "-",
-        _cell(tokens, ",.0f"),
+    usd_per_run, usd, tokens_per_run, tokens, _, seconds = spend
+    no_usd, no_tokens = ("-" if run is None else "no pass" for run in (usd_per_run, tokens_per_run))
+    return [
+        "{} ({} to {})".format(*map(money, usd)) if usd else no_usd,
+        f"{tokens:,.0f}" if tokens else no_tokens,
         _cell(seconds, ",.0f" if seconds and seconds.value >= 20 else ".3g"),
     ]
-    for index, per_run in enumerate((spend.usd_per_run, spend.tokens_per_run)):
-        if per_run is not None and cells[index] == "-":
-            cells[index] = "no pass"
-    return cells if ranges else [cell.partition(" (")[0] for cell in cells]
 
 
 def _pair_spend(pair: Pair) -> list[str]:
-    a, b = (_spend_cells(spend, ranges=False) for spend in (pair.spend_a, pair.spend_b))
+    """Without the intervals."""
+    a, b = ([c.partition(" (")[0] for c in _spend_cells(s)] for s in (pair.spend_a, pair.spend_b))
     return ["-" if x == y == "-" else f"{x} / {y}" for x, y in zip(a, b, strict=True)]
 
 
-def _filled(section: Section) -> Section | None:
-    """Without the columns that hold nothing, or None if only the names are left."""
-    kept = [
-        index
-        for index in range(len(section.headings))
-        if not index or any(row[index] != "-" for row in section.rows)
-    ]
-    headings, *rows = ([row[index] for index in kept] for row in (section.headings, *section.rows))
-    return section._replace(headings=headings, rows=rows) if len(kept) > 1 else None
-
-
-def _repeats(system: System) -> list[str]:
-    return [
-        shown(system.name),
-        str(system.k),
-        _cell(system.repeat_correlation, ".2f"),
-        _cell(system.effective_attempts, ".1f"),
-    ]
-
-
-def _of_k(system: System) -> list[str]:
-    return [
-        shown(system.name),
-        _percent(system.all_of_k),
-        _percent(system.best_of_k),
-        f"{system.best_of_k_if_independent:.1%}".replace("100.0", ">99.9"),
-    ]
+def _spend_columns(rows: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    headings = ("Dollars a pass", "Tokens a pass", "p95 seconds")
+    return {heading: [row[index] for row in rows] for index, heading in enumerate(headings)}
 
 
 def _about_repeats(repeated: Sequence[System]) -> str:
@@ -126,71 +98,78 @@ def _by_interest(pairs: Sequence[Pair]) -> list[Pair]:
     return sorted(pairs, key=lambda p: ({p.a, p.b} not in _TRIAL_PAIRS, not p.tasks, p.p_value))
 
 
-def _sections(outcomes: Outcomes) -> list[Section]:
-    systems, pairs = outcomes.systems.values(), outcomes.findings
-    if left_out := max(len(pairs) - MOST_PAIRS, 0):
-        pairs = _by_interest(pairs)[:MOST_PAIRS]
-    pairs = [outcomes.pair(pair.a, pair.b) for pair in pairs]
+def _about_systems(outcomes: Outcomes) -> Iterator[_Table]:
+    systems = outcomes.systems.values()
+    repeated = [system for system in systems if system.k > 1]
+    names, repeated_names = ([shown(s.name) for s in some] for some in (systems, repeated))
+    columns = {
+        "System": names,
+        "Tasks": [f"{s.tasks:,}" for s in systems],
+        "Runs": [f"{s.runs:,}" for s in systems],
+        "Failure rate": [_percent(s.failure_rate) for s in systems],
+    }
+    caution = "These rates are on different tasks, so compare the systems under Pairs."
+    yield "Failures", columns, caution if any(s.tasks < outcomes.tasks for s in systems) else ""
+
+    columns = {
+        "System": repeated_names,
+        "k": [str(s.k) for s in repeated],
+        "Correlation": [_cell(s.repeat_correlation, ".2f") for s in repeated],
+        "Effective attempts": [_cell(s.effective_attempts, ".1f") for s in repeated],
+    }
+    yield "Repeats", columns, _about_repeats(repeated)
+
+    independent = [f"{s.best_of_k_if_independent:.1%}" for s in repeated]
+    columns = {
+        "System": repeated_names,
+        "All of k": [_percent(s.all_of_k) for s in repeated],
+        "Best of k": [_percent(s.best_of_k) for s in repeated],
+        "Best if independent": [share.replace("100.0", ">99.9") for share in independent],
+    }
+    caption = (
+        "All of k (pass^k) is the share of tasks on which every run passes. Best of k (pass@k) "
+        "is the share with any pass, which takes a perfect verifier to reach."
+    )
+    yield "Passes in k runs", columns, caption
+
+    caption = "The cost of a pass, or verified result, includes the runs that failed."
+    columns = {"System": names} | _spend_columns([_spend_cells(s.spend) for s in systems])
+    yield "Cost and time", columns, caption
+
+
+def _about_pairs(outcomes: Outcomes) -> Iterator[_Table]:
+    left_out = max(len(outcomes.findings) - MOST_PAIRS, 0)
+    chosen = _by_interest(outcomes.findings)[:MOST_PAIRS] if left_out else outcomes.findings
+    pairs = [outcomes.pair(pair.a, pair.b) for pair in chosen]
+    names = [f"{shown(p.a)} / {shown(p.b)}" for p in pairs]
+    columns = {
+        "A / B": names,
+        "Tasks": [f"{p.tasks:,}" for p in pairs],
+        "Difference": [_points(p.difference, "+") if p.difference else "-" for p in pairs],
+        "p": [_p(p.p_value) for p in pairs],
+        "Adjusted p": [_p(p.adjusted_p_value) if len(pairs) > 1 else "-" for p in pairs],
+        "Error correlation": [_cell(p.error_correlation, "z.2f") for p in pairs],
+    }
     others = f" --json and pair_table() have {counted(left_out, 'more pair')}." if left_out else ""
     tests = " or ".join(dict.fromkeys(pair.test for pair in pairs if pair.test))
-    spend = ["Dollars a pass", "Tokens a pass", "p95 seconds"]
-    repeated = [system for system in systems if system.k > 1]
-    names = [f"{shown(pair.a)} / {shown(pair.b)}" for pair in pairs]
-    tables = [
-        Section(
-            "Failures",
-            ["System", "Tasks", "Runs", "Failure rate"],
-            [
-                [shown(s.name), f"{s.tasks:,}", f"{s.runs:,}", _percent(s.failure_rate)]
-                for s in systems
-            ],
-            "These rates are on different tasks, so compare the systems under Pairs."
-            * any(system.tasks < outcomes.tasks for system in systems),
-        ),
-        Section(
-            "Repeats",
-            ["System", "k", "Correlation", "Effective attempts"],
-            [_repeats(system) for system in repeated],
-            _about_repeats(repeated),
-        ),
-        Section(
-            "Passes in k runs",
-            ["System", "All of k", "Best of k", "Best if independent"],
-            [_of_k(system) for system in repeated],
-            "All of k (pass^k) is the share of tasks on which every run passes. Best of k (pass@k) "
-            "is the share with any pass, which takes a perfect verifier to reach.",
-        ),
-        Section(
-            "Cost and time",
-            ["System", *spend],
-            [[shown(s.name), *_spend_cells(s.spend, ranges=True)] for s in systems],
-            "The cost of a pass, or verified result, includes the runs that failed.",
-        ),
-        Section(
-            "Pairs",
-            ["A / B", "Tasks", "Difference", "p", "Adjusted p", "Error correlation"],
-            [
-                [
-                    name,
-                    f"{pair.tasks:,}",
-                    _points(pair.difference, "+") if pair.difference else "-",
-                    _p(pair.p_value),
-                    _p(pair.adjusted_p_value) if len(pairs) > 1 else "-",
-                    _cell(pair.error_correlation, "z.2f"),
-                ]
-                for name, pair in zip(names, pairs, strict=True)
-            ],
-            "The difference is A's failure rate minus B's, in percentage points, on the tasks "
-            f"that both ran, and p is from the {tests} test.{others}",
-        ),
-        Section(
-            "Cost and time on each pair's shared tasks",
-            ["A / B", *spend],
-            [[name, *_pair_spend(pair)] for name, pair in zip(names, pairs, strict=True)],
-            "Each figure rests on the tasks for which both systems recorded it.",
-        ),
-    ]
-    return list(filter(None, map(_filled, tables)))
+    caption = (
+        "The difference is A's failure rate minus B's, in percentage points, on the tasks "
+        f"that both ran, and p is from the {tests} test.{others}"
+    )
+    yield "Pairs", columns, caption
+
+    caption = "Each figure rests on the tasks for which both systems recorded it."
+    columns = {"A / B": names} | _spend_columns([*map(_pair_spend, pairs)])
+    yield "Cost and time on each pair's shared tasks", columns, caption
+
+
+def _sections(outcomes: Outcomes) -> Iterator[Section]:
+    """Without the columns that hold nothing, and the tables in which that leaves only names."""
+    for title, columns, caption in (*_about_systems(outcomes), *_about_pairs(outcomes)):
+        names, *figures = columns
+        if filled := [heading for heading in figures if {*columns[heading]} - {"-"}]:
+            rows = zip(*(columns[heading] for heading in (names, *filled)), strict=True)
+            yield Section(title, [names, *filled], [*map(list, rows)], caption)
 
 
 def _price(pair: Pair) -> str:
@@ -205,19 +184,18 @@ def _in_points(text: str) -> str:
     return f"{text} point{'s' * (text != '1')}"
 
 
-def _about_pair(outcomes: Outcomes, pair: Pair, pairs: int) -> str:
+def _sentence(outcomes: Outcomes, pair: Pair, pairs: int) -> str:
     if pair.difference is None:
         return f"{shown(pair.a)} and {shown(pair.b)} share no task, so they cannot be compared."
     if pair.difference.value > 0:
-        return _about_pair(outcomes, pair.turned(), pairs)
-    margin = outcomes.margin
+        return _sentence(outcomes, pair.turned(), pairs)
     a, b, lead = shown(pair.a), shown(pair.b), pair.difference.through(lambda gap: 0 - gap)
-    p = f"{'adjusted ' * (pairs > 1)}{_p_is(pair.adjusted_p_value)}"
+    p = f"{'adjusted ' * (pairs > 1)}p = {_p(pair.adjusted_p_value)}".replace("= <", "< ")
     seen, _, ends = _points(lead).partition(" ")
-    gap, least = f"{_in_points(seen)} {ends}", _in_points(f"{100 * margin:g}")
+    gap, least = f"{_in_points(seen)} {ends}", _in_points(f"{100 * outcomes.margin:g}")
     if pair.finding == "differ":
         said = f"{a} fails less often than {b}, by {gap} on {counted(pair.tasks, 'task')}; {p}."
-        if lead.high < margin:
+        if lead.high < outcomes.margin:
             said += f" That is less than the margin of {least}, so it may not matter."
         said += _price(outcomes.pair(pair.a, pair.b))
         if pair.tasks < _FEW_TASKS:
@@ -231,10 +209,11 @@ def _about_pair(outcomes: Outcomes, pair: Pair, pairs: int) -> str:
             f"No difference found between {a} and {b}: {standing}; {p}. That does not make them "
             f"equal, but a gap as large as the margin of {least} is unlikely."
         )
+    sought = _in_points(seen) if lead.value > outcomes.margin else least
     return (
         f"Too few tasks to tell {a} from {b}; about {pair.tasks_needed:,} are needed to find a gap "
-        f"of {_in_points(seen) if lead.value > margin else least} four times in five. On "
-        f"{counted(pair.tasks, 'task')} {standing}; {p}. That does not make them equal."
+        f"of {sought} four times in five. On {counted(pair.tasks, 'task')} {standing}; {p}. "
+        "That does not make them equal."
     )
 
 
@@ -261,7 +240,7 @@ def _findings(outcomes: Outcomes) -> list[str]:
         ]
     tested = [pair for pair in pairs if pair.tasks]
     if len(tested) < 2:
-        return [_about_pair(outcomes, (tested or pairs)[0], 1)]
+        return [_sentence(outcomes, (tested or pairs)[0], 1)]
     differ, close, undecided = (
         [pair for pair in tested if pair.finding == finding]
         for finding in ("differ", "close", "too few tasks")
@@ -283,7 +262,7 @@ def _findings(outcomes: Outcomes) -> list[str]:
     told = differ[:_MOST_SENTENCES] + (undecided + close)[: max(1, 3 - len(differ))]
     if len(told) < len(tested):
         said[0] += f" Here are {len(told)} of the pairs."
-    return said + [_about_pair(outcomes, pair, len(tested)) for pair in told]
+    return said + [_sentence(outcomes, pair, len(tested)) for pair in told]
 
 
 def verdict(outcomes: Outcomes) -> list[str]:

@@ -1,8 +1,16 @@
 """Tables of text, for a terminal and for a notebook. The first column names each row."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from secondagent.support.wording import tags
+
+
+class Section(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+    caption: str = ""
 
 
 def html_table(headings: Sequence[str], rows: Sequence[Sequence[str]], title: str = "") -> str:
@@ -10,6 +18,13 @@ def html_table(headings: Sequence[str], rows: Sequence[Sequence[str]], title: st
     body = "".join(f"<tr>{tags('td', row)}</tr>" for row in rows)
     head = f"<thead><tr>{tags('th', headings)}</tr></thead>"
     return f"<table>{caption}{head}<tbody>{body}</tbody></table>"
+
+
+def sections_html(sections: Iterable[Section]) -> str:
+    return "".join(
+        html_table(headings, rows, title) + tags("p", [caption] if caption else [])
+        for title, headings, rows, caption in sections
+    )
 
 
 class Terminal:

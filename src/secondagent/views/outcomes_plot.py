@@ -4,10 +4,9 @@ import re
 from itertools import cycle
 from textwrap import fill
 
-import numpy as np
 from matplotlib.font_manager import findfont, get_font
 
-from secondagent.models.resampling import Measured, mean_cost
+from secondagent.models.resampling import Measured
 from secondagent.readers.outcomes import Outcomes
 from secondagent.reports.outcomes import shown
 from secondagent.views import style
@@ -24,14 +23,6 @@ def _drawable(text: str) -> str:
     """With an escape for each character that the font lacks."""
     has = get_font(findfont(style.FONT)).get_char_index
     return "".join(letter if has(ord(letter)) else ascii(letter)[1:-1] for letter in text)
-
-
-def _cost(outcomes: Outcomes, system: str, amount: str) -> Measured:
-    means = np.array(outcomes.by_task[system][amount], float)
-    known = ~np.isnan(means)
-    return mean_cost(
-        means[known], np.array(outcomes.clusters)[known] if outcomes.clusters else None
-    )
 
 
 def _finding(outcomes: Outcomes) -> str:
@@ -51,10 +42,10 @@ def _finding(outcomes: Outcomes) -> str:
 
 def pass_and_cost(outcomes: Outcomes) -> Picture:
     """The cost is the first of dollars, tokens and seconds that all the systems have."""
-    systems = list(outcomes.systems)
+    systems, runs = list(outcomes.systems), outcomes.runs
     rates = {n: outcomes.systems[n].failure_rate.through(lambda rate: 1 - rate) for n in systems}
-    if amount := next((a for a in _COSTS if all(a in outcomes.by_task[n] for n in systems)), None):
-        costs = {name: _cost(outcomes, name, amount) for name in systems}
+    if amount := next((a for a in _COSTS if all(a in runs[n].means for n in systems)), None):
+        costs = {name: runs[name].per_run(amount) for name in systems}
         x = Axis(
             f"{_COSTS[amount]} a run, failed runs included",
             0,
