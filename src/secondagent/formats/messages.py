@@ -228,9 +228,3 @@ class StepCollector:
                 self.speak(agent, "call", call)
             elif as_text(call.get("id")) not in listed:
                 self.call(agent, call)
-
-
-def steps_from_messages(entries: Iterable[Any]) -> tuple[list[Step], int]:
-    """The steps, and how many entries were a log's own bookkeeping and so left out."""
-    collector = StepCollector(entries)
-    return collector.steps, collector.left_out

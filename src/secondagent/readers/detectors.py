@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from secondagent.formats.messages import Step
 from secondagent.formats.tool_kinds import KINDS
-from secondagent.models.detectors import Lead as Lead
 
 Found: TypeAlias = tuple[int, str] | None  # the step, and why
 
@@ -34,6 +33,12 @@ _LIMIT = re.compile(
     re.I,
 )
 _FACT = re.compile(r"\d+(?:\.\d+)?|[^\W\d]{4,}")
+
+
+class Lead(NamedTuple):
+    mode: str
+    step: int  # from 1
+    why: str
 
 
 def _speaker(step: Step) -> str:

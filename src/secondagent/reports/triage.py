@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from secondagent.models.mode_rates import Failures
 from secondagent.readers.triage import Judgement, Mode, Triage
-from secondagent.reports.sections import Section, sections_html
+from secondagent.reports.tables import Section, sections_html
 from secondagent.support.wording import counted, printable, share_of, tags
 
 _FIRST_LEADS, _FIRST_NOTES = 3, 12
