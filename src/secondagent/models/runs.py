@@ -93,7 +93,8 @@ class Runs:
         return self.spend if all(map(np.all, chosen.values())) else self._spend(chosen)
 
     def _spend(self, chosen: Mapping[str, NDArray[np.bool_]]) -> Spend:
-        return Spend(*(figure for name in AMOUNTS for figure in self._figures(name, chosen)))
+        usd, tokens, seconds = (self._figures(name, chosen) for name in AMOUNTS)
+        return Spend(*usd, *tokens, *seconds)
 
     def _figures(
         self, name: str, chosen: Mapping[str, NDArray[np.bool_]]

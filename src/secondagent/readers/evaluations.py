@@ -9,7 +9,6 @@ from typing import NamedTuple, TypeAlias
 import pandas as pd
 
 from secondagent.formats.records import Grade
-from secondagent.readers.prices import PRICE_DATE, price_of
 
 ERROR = "error: "  # begins the grade of a run that has none because it crashed
 
@@ -68,6 +67,8 @@ def _scorer(log: Evaluation, chosen: str | None) -> str:
 
 def _priced(grades: Sequence[Grade]) -> tuple[list[float | None], list[str]]:
     """Each run's dollars, which are unknown if any of its calls' are, and notes on them."""
+    from secondagent.readers.prices import PRICE_DATE, price_of  # which a table need not wait for
+
     dollars, listed, unpriced = [], False, set()
     for grade in grades:
         usd = grade.usd

@@ -1,8 +1,8 @@
 """Whatever holds graded runs, as tables whose columns have the course's names."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 from os import PathLike
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -120,7 +120,10 @@ def _table(source: Any, chosen: Mapping[str, str], sheet: str | None) -> Columns
 def _names_of(paths: list[Path]) -> dict[Path, str]:
     """Each path without the beginning and the end that all of them share."""
     parts = [[*path.resolve().parent.parts, Path(unpacked_name(path.name)).stem] for path in paths]
-    start, end = len(commonprefix(parts)), len(commonprefix([own[::-1] for own in parts]))
+    start, end = (
+        len([*takewhile(lambda level: len({*level}) == 1, zip(*ordered, strict=False))])
+        for ordered in (parts, [own[::-1] for own in parts])
+    )
     return {
         path: "/".join(own[start : len(own) - end] or own[-1:])
         for path, own in zip(paths, parts, strict=True)
