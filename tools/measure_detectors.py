@@ -11,8 +11,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from secondagent.models.detectors import DETECTORS
 from secondagent.models.resampling import mean_interval
+from secondagent.readers.detectors import DETECTORS
 from secondagent.readers.traces import course_traces
 from secondagent.readers.triage import triage
 from tools.example_traces import CLEAN, FAULTS, run

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from secondagent.models.detectors import Lead, find_leads
+from secondagent.readers.detectors import Lead, find_leads
 from secondagent.readers.traces import read_trace
 from tools.public_data import PublicData
 
