@@ -43,4 +43,5 @@ dependencies:
   - pip:
       - genai-prices>=0.4.2
       - playwright>=1.48
+      - python-calamine>=0.12
       - -e .
