@@ -1,21 +1,10 @@
-"""Lesson 02's bill for each kind of agent in a design, kept so that a slider can reuse it."""
+"""Lesson 02's bill for each kind of agent in a design."""
 
-import math
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from secondagent.models.arguments import (
-    Floats,
-    Numbers,
-    amount,
-    one_share,
-    plain,
-    positive,
-    single,
-)
+from secondagent.models.arguments import Numbers, amount, one_share, plain, positive, single
 from secondagent.models.billing import Bill, Cache, Job, Prices, bill
 
 EXAMPLE_PRICES = Prices(input=3, output=15, cache_write=3.75, cache_read=0.3)
@@ -50,45 +39,31 @@ class Meter:
     summary: float = Job.summary
     window: float = 200_000
     expired: float = 0
-    prices: Prices = field(default=EXAMPLE_PRICES)
+    prices: Prices = EXAMPLE_PRICES
 
     def __post_init__(self) -> None:
         for name in ("prefix", "growth", "output", "summary"):
             single(name, amount(name, getattr(self, name)))
         one_share("expired", self.expired)
-        if single("window", positive("window", self.window)) < self.prefix + self.summary:
-            least = self.prefix + self.summary
+        least = self.prefix + self.summary
+        if single("window", positive("window", self.window)) < least:
             raise ValueError(f"window must be at least prefix + summary, {least:,.0f} tokens")
 
     def agent(self, turns: ArrayLike, cold: bool = False) -> Outlay:
         """One agent's run. A `cold` one finds nothing in the cache at any turn."""
         lengths = amount("turns", turns)
-        # A power of two, so that jobs of about the same length share one table.
-        longest = 2 ** math.ceil(math.log2(lengths.max(initial=16)))
-        whole, found = _running_bill(self, longest, 1 if cold else self.expired)
-        dollars, tokens = (np.interp(lengths, whole, sums) for sums in (found.lead, found.sent))
-        return Outlay(plain(dollars), plain(tokens), plain(lengths))
+        found = self._bill(lengths, 0, 1 if cold else self.expired)
+        return Outlay(found.lead, found.sent, plain(lengths))
 
     def lead(self, workers: int) -> Outlay:
         """A lead that hands out the work and reads each summary."""
-        found = _lead_bill(self, workers)
+        found = self._bill(0, workers, self.expired)
         return Outlay(found.lead, found.sent, workers + 1)
-
-    def bill(self, turns: ArrayLike, workers: int, expired: float) -> Bill:
-        job = Job(self.prefix, self.growth, self.output, 0, workers, 0, self.summary)
-        return bill(job, self.prices, Cache(expired), compact_at=self.window, turns=turns)
 
     @property
     def one_summary(self) -> Outlay:
         return Outlay(self.prices.dollars(output=self.summary), 0, 0)
 
-
-@lru_cache(maxsize=128)
-def _lead_bill(meter: Meter, workers: int) -> Bill:
-    return meter.bill(0, workers, meter.expired)
-
-
-@lru_cache(maxsize=128)
-def _running_bill(meter: Meter, longest: int, expired: float) -> tuple[Floats, Bill]:
-    turns = np.arange(longest + 1.0)
-    return turns, meter.bill(turns, 0, expired)
+    def _bill(self, turns: ArrayLike, workers: int, expired: float) -> Bill:
+        job = Job(self.prefix, self.growth, self.output, 0, workers, 0, self.summary)
+        return bill(job, self.prices, Cache(expired), compact_at=self.window, turns=turns)
