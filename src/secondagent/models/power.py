@@ -69,14 +69,14 @@ def chance_to_win(tasks: ArrayLike, fixes: float, breaks: float) -> Numbers:
     `breaks` that the old one passes.
     """
     sizes, (disagree, lose) = count("tasks", tasks, most=MOST_TASKS), _split(fixes, breaks)
-    windows = [_plausible(size, disagree) for size in sizes.flat]
-    size = np.arange(sizes.size).repeat([len(window) for window in windows])
-    seen = np.concatenate(windows)
-    distinct, place = np.unique(seen, return_inverse=True)
-    allowed = most_losses(distinct)
-    wins = np.where(allowed < 0, 0, bdtr(np.maximum(allowed, 0), distinct, lose))
-    chances = np.bincount(size, _binomial(seen, sizes.flat[size], disagree) * wins[place])
-    return plain(np.minimum(chances, 1).reshape(sizes.shape))
+
+    def chance(size: float) -> float:
+        seen = _plausible(size, disagree)
+        allowed = most_losses(seen)
+        wins = np.where(allowed < 0, 0, bdtr(np.maximum(allowed, 0), seen, lose))
+        return min(float(_binomial(seen, size, disagree) @ wins), 1)
+
+    return plain(np.vectorize(chance, otypes=[float])(sizes))
 
 
 def tasks_needed(fixes: float, breaks: float, power: float = USUAL_POWER) -> int:
@@ -130,16 +130,14 @@ def false_finding(tasks: int, every: int, disagree: float, alpha: float = ALPHA)
     # The chance of each tally of wins and losses among the trials that are still going.
     going, stopped = np.zeros(found.shape), np.zeros(size)
     going[0, 0] = 1
-    for done in range(gap, size + 1, gap):
-        span = slice(_plausible(done - gap, each)[0], _plausible(done, each)[-1] + 1)
-        near = going[span, span].copy()
-        for _ in range(gap):
-            moved = each * near
-            near *= 1 - 2 * each
-            near[1:] += moved[:-1]
-            near[:, 1:] += moved[:, :-1]
-        stopped[done - 1] = near.sum(where=found[span, span])
-        going[span, span] = near * ~found[span, span]
+    for done in range(1, size + 1):
+        moved = each * going
+        going *= 1 - 2 * each
+        going[1:] += moved[:-1]
+        going[:, 1:] += moved[:, :-1]
+        if done % gap == 0:
+            stopped[done - 1] = going[found].sum()
+            going[found] = 0
     return stopped.cumsum()
 
 
