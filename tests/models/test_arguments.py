@@ -25,7 +25,6 @@ CALLS = {
     },
     spawning.mean_agents: {"helpers": AMOUNT, "cap": COUNT},
     review.amdahl_speedup: {"serial": SHARE, "agents": COUNT},
-    review.usl_speedup: {"serial": SHARE, "crosstalk": AMOUNT, "agents": COUNT},
     review.elapsed: {"work": AMOUNT, "review": AMOUNT, "agents": COUNT, "per_join": AMOUNT},
     queueing.review_queue: {"agents": COUNT, "work": AMOUNT, "review": AMOUNT, "reviewers": COUNT},
     queueing.kingman_wait: {"load": (*SHARE, 1), "review": AMOUNT},

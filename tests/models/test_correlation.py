@@ -15,9 +15,7 @@ inside = st.floats(0.001, 0.999)
 
 
 def gain(histogram, k=3):
-    return model.mean_rate(histogram) / model.majority_fails(
-        model.subset_distribution(histogram, k)
-    )
+    return model.mean_rate(histogram) / model.subset_distribution(histogram, k)[k // 2 + 1 :].sum()
 
 
 def test_the_1986_experiment():

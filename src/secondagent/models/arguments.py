@@ -11,10 +11,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Numbers: TypeAlias = Any
 
 
-def _require(name: str, values: Floats, allowed: Any, wanted: str, limit: float = 0) -> Floats:
-    if not (allowed.all() if values.ndim else allowed):
+def _require(name: str, values: Floats, allowed: Any, wanted: str) -> Floats:
+    if not allowed.all():
         got = np.extract(~allowed, values)[0]
-        raise ValueError(f"{name} must be {wanted.format(limit)}; got {got:g}")
+        raise ValueError(f"{name} must be {wanted}; got {got:g}")
     return values
 
 
@@ -29,7 +29,7 @@ def finite(name: str, value: ArrayLike) -> Floats:
 
 def amount(name: str, value: ArrayLike, least: float = 0) -> Floats:
     values = finite(name, value)
-    return _require(name, values, values >= least, "at least {:g}", least)
+    return _require(name, values, values >= least, f"at least {least:g}")
 
 
 def positive(name: str, value: ArrayLike) -> Floats:
@@ -45,8 +45,8 @@ def share(name: str, value: ArrayLike) -> Floats:
 def count(name: str, value: ArrayLike, least: int = 1, most: float = np.inf) -> Floats:
     values = finite(name, value)
     whole = (values >= least) & (values == np.floor(values))
-    _require(name, values, whole, "a whole number, at least {}", least)
-    return _require(name, values, values <= most, "at most {:,.0f}", most)
+    _require(name, values, whole, f"a whole number, at least {least}")
+    return _require(name, values, values <= most, f"at most {most:,.0f}")
 
 
 def single(name: str, values: Floats) -> float:

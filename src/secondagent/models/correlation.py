@@ -118,18 +118,15 @@ def subset_distribution(histogram: ArrayLike, k: int) -> Floats:
     return np.asarray(shares @ np.exp(ways - log_choose(n, k)))
 
 
-def majority_fails(distribution: ArrayLike) -> float:
-    """The chance that more than half of the versions fail. A tie is settled by a coin."""
-    shares = _shares(distribution)
-    margin = 2 * np.arange(len(shares)) - (len(shares) - 1)
-    return float(shares @ np.heaviside(margin, 0.5))
-
-
 def vote_failure(rate: float, rho: float, versions: ArrayLike) -> Numbers:
-    """The chance that a majority vote of this many versions fails."""
-    sizes = count("versions", versions)
-    chances = [majority_fails(failure_distribution(int(n), rate, rho)) for n in sizes.flat]
-    return plain(np.reshape(chances, sizes.shape))
+    """The chance that more than half of this many versions fail. A tie is settled by a coin."""
+
+    def chance(n: int) -> float:
+        margin = 2 * np.arange(n + 1) - n
+        return float(failure_distribution(n, rate, rho) @ np.heaviside(margin, 0.5))
+
+    sizes = count("versions", versions, most=MOST_VERSIONS)
+    return plain(np.vectorize(chance, otypes=[float])(sizes))
 
 
 def mean_rate(histogram: ArrayLike) -> float:

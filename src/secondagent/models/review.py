@@ -8,17 +8,15 @@ from secondagent.models.arguments import Numbers, amount, count, plain, positive
 
 def amdahl_speedup(serial: ArrayLike, agents: ArrayLike) -> Numbers:
     """Speed-up when a share `serial` of the one-agent time cannot be divided."""
-    return usl_speedup(serial, 0, agents)
-
-
-def usl_speedup(serial: ArrayLike, crosstalk: ArrayLike, agents: ArrayLike) -> Numbers:
-    """Gunther's Universal Scalability Law: each added agent costs a share `crosstalk` more."""
-    s, n = share("serial", serial), count("agents", agents)
-    return plain(1 / (s + (1 - s) / n + amount("crosstalk", crosstalk) * (n - 1)))
+    s = share("serial", serial)
+    return plain(1 / (s + (1 - s) / count("agents", agents)))
 
 
 def usl_peak(serial: ArrayLike, crosstalk: ArrayLike) -> Numbers:
-    """The team size, not rounded, beyond which more agents are slower."""
+    """The team size, not rounded, beyond which more agents are slower.
+
+    It follows Gunther's Universal Scalability Law: each added agent costs a share `crosstalk` more.
+    """
     return plain(np.sqrt((1 - share("serial", serial)) / positive("crosstalk", crosstalk)))
 
 
