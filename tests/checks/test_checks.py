@@ -138,3 +138,10 @@ def test_each_form_of_a_mistake_gets_its_diagnosis():
 @pytest.mark.parametrize("name", NAMES)
 def test_lists_of_uneven_lengths_get_a_message(name):
     assert complaint(find_exercise(name), lambda *_: [[1], [2, 3]]).startswith("Not yet")
+
+
+def test_a_function_handed_to_an_answer_takes_its_arguments_by_name():
+    right = answers("reviewers.always_fair", "RIGHT")
+    find_exercise("reviewers.always_fair").judge(
+        lambda split: right(lambda total, people: split(total=total, people=people))
+    )

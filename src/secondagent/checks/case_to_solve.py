@@ -1,7 +1,7 @@
 """Checks for lesson 14. This file gives the case's findings away, and its messages must not."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
@@ -14,7 +14,7 @@ _MIXED = "this mixes the two systems' runs. Look at the orchestrator's alone."
 class _Name:
     right: str
     otherwise: str
-    nudges: Mapping[str, str] = field(default_factory=dict)
+    nudges: Mapping[str, str]
 
     def judge(self, got: Any) -> bool | str:
         name = str(got).strip().casefold()

@@ -98,11 +98,15 @@ def _reviewed(total: int, people: int) -> list[int]:
 _SPLITS = {
     "the reviewed function": _reviewed,
     "a right one": _fair,
-    "a right one that puts the larger shares last": lambda t, n: _fair(t, n)[::-1],
-    "one that gives all the odd pence to one person": (
-        lambda t, n: [t // n + t % n] + [t // n] * (n - 1)
+    "a right one that puts the larger shares last": (
+        lambda total, people: _fair(total, people)[::-1]
     ),
-    "one that leaves out people who owe nothing": lambda t, n: _fair(t, n)[: t or n],
+    "one that gives all the odd pence to one person": (
+        lambda total, people: [total // people + total % people] + [total // people] * (people - 1)
+    ),
+    "one that leaves out people who owe nothing": (
+        lambda total, people: _fair(total, people)[: total or people]
+    ),
 }
 
 

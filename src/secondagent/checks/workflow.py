@@ -201,7 +201,7 @@ class TooDeep(Exception):
     pass
 
 
-@dataclass
+@dataclass(eq=False)
 class _Spawner:
     """Always wants helpers, and stops the run itself the moment that a cap is broken."""
 
