@@ -8,20 +8,16 @@ import numpy as np
 
 from secondagent.models.inputs import Quantity, about
 from secondagent.models.scenario import SOLO, UNTRIED, Design, Scenario, key_of, owner
-from secondagent.readers.constructed import constructed_sessions, is_constructed_system
+from secondagent.readers import evidence_from_usage as logs
+from secondagent.readers.constructed_data import has_constructed_session, is_constructed_system
 from secondagent.readers.design_names import matched, named, one_of, refuse_loose_ends
-from secondagent.readers.design_sessions import (
-    job_sizes,
-    logged_prices,
-    run_figures,
-    sessions_by_design,
-)
-from secondagent.readers.evidence import Evidence
-from secondagent.readers.json_reports import Row, as_printed_by, json_reports
+from secondagent.readers.evidence_files import Row, as_printed_by, json_reports
+from secondagent.readers.evidence_from_outcomes import Evidence
 from secondagent.support.wording import money
 
 
 def _stamped(key: str, found: Quantity, command: str, constructed: bool) -> Quantity:
+    """Rounded, kept within the input's limits, and marked with where it is from."""
     ends = min(found.low, found.value), found.value, max(found.high, found.value)
     low, value, high = (float(f"{end:.4g}") for end in np.clip(ends, *about(key).bounds))
     how = f"{command}, {found.measured}"
@@ -56,18 +52,14 @@ def _with_evidence(
 ) -> Scenario:
     """`ties` gives each design's system. A design that the scenario lacks is added."""
     anchor = ties.get(today) or ties.get(SOLO) or next(iter(ties.values()))
-    evidence, invented = Evidence(anchor), dict[str, bool]()
-    for report in sorted(reports, key=lambda report: anchor not in report["systems"]):
-        if rows := {s: report["systems"][s] for s in ties.values() if s in report["systems"]}:
-            evidence.add(report, rows)
-            invented |= {s: scenario.constructed or is_constructed_system(rows[s]) for s in rows}
+    evidence = Evidence(reports, {system: name for name, system in ties.items()}, anchor)
     if spare:
         evidence.warnings.append(f"No design uses the runs of “{'”, “'.join(spare)}”.")
-    names = {system: name for name, system in ties.items()}
-    keys = {figure: key_of(names[figure.system], figure.name) for figure in evidence.figures}
+    rows = {system: row for report in reports for system, row in report["systems"].items()}
+    invented = {n: scenario.constructed or is_constructed_system(rows[s]) for n, s in ties.items()}
     figures = {
-        key: _stamped(key, evidence.figures[figure], "outcomes", invented[figure.system])
-        for figure, key in keys.items()
+        key: _stamped(key, found, "outcomes", invented[owner(key)])
+        for key, found in evidence.figures.items()
     }
     inputs = _with_figures(scenario.inputs, "outcomes", figures)
     designs = {design.name: design for design in scenario.designs if not design.adopted}
@@ -81,7 +73,7 @@ def _with_evidence(
         inputs={key: q for key, q in inputs.items() if owner(key) in (SOLO, *designs)},
         designs=tuple(designs.values()),
         baseline=today,
-        pairing={(keys[a], keys[b]): round(r, 4) for (a, b), r in evidence.pairing.items()},
+        pairing={pair: round(r, 4) for pair, r in evidence.pairing.items()},
         warnings=_with_warnings(scenario, "outcomes", evidence.warnings),
     )
 
@@ -134,27 +126,26 @@ def with_usage(scenario: Scenario, usage: Any, session: str | None = None) -> Sc
     figures: dict[str, Quantity] = {}
 
     def take(rows: list[Row], found: Mapping[str, Quantity]) -> None:
-        ours = any(row["session"] in constructed_sessions() for row in rows)
-        for key, given in found.items():
-            figures[key] = _stamped(key, given, "usage", ours or scenario.constructed)
+        invented = scenario.constructed or has_constructed_session(rows)
+        figures.update({key: _stamped(key, q, "usage", invented) for key, q in found.items()})
 
     with as_printed_by("usage"):
-        sessions, warnings = sessions_by_design(scenario, usage, session)
+        sessions, warnings = logs.sessions_by_design(scenario, usage, session)
         for name, rows in sessions.items():
+            found = logs.run_figures(rows)
             if name:
-                take(rows, {key_of(name, key): q for key, q in run_figures(rows).items()})
+                take(rows, {key_of(name, figure): q for figure, q in found.items()})
             else:
                 warnings.append(
-                    f"The bill of a team, {money(run_figures(rows)['run_dollars'].value)} a run, "
-                    "is tied to no design. To tie it, give --usage DESIGN=PATH."
+                    f"The bill of a team, {money(found['run_dollars'].value)} a run, is tied to "
+                    "no design. To tie it, give --usage DESIGN=PATH."
                 )
         rows = sessions.get(SOLO) or [row for rows in sessions.values() for row in rows]
         prices, source, window = scenario.prices, scenario.price_source, {}
         # To size the job by only those that were estimated would be to use only the dearest.
-        if all(row.get("estimate") for row in rows):
-            estimates = [row["estimate"] for row in rows]
-            take(rows, job_sizes(estimates, scenario["coupling"].value))
-            prices = logged_prices(estimates[0]["prices"], cached="expired" in figures)
+        if all(estimates := [row.get("estimate") or {} for row in rows]):
+            take(rows, logs.job_sizes(estimates, scenario["coupling"].value))
+            prices = logs.logged_prices(estimates[0]["prices"], cached="expired" in figures)
             source = figures["prefix"].measured or f"{figures['prefix'].source}, constructed"
             # A log that never compacted shows only a lower limit, so this is not called measured.
             window = {"window": max(estimate["compact_at"] for estimate in estimates)}

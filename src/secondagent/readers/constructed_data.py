@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from secondagent.readers.course import DATA
-from secondagent.readers.json_reports import Row
+from secondagent.readers.evidence_files import Row
 
 
 @cache
@@ -29,6 +29,7 @@ def is_constructed_system(system: Row) -> bool:
     )
 
 
-@cache
-def constructed_sessions() -> set[str]:
-    return {"constructed", *(run["trace"] for runs in _runs() for run in runs if "trace" in run)}
+def has_constructed_session(sessions: list[Row]) -> bool:
+    """For sessions in a usage report."""
+    invented = {"constructed", *(run.get("trace") for runs in _runs() for run in runs)}
+    return any(row["session"] in invented for row in sessions)

@@ -1,7 +1,6 @@
 """The sessions in usage reports as runs of a scenario's designs, and the figures that they give."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from secondagent.models.review import amdahl_speedup
 from secondagent.models.sample_means import mean_amount
 from secondagent.models.scenario import SOLO, Scenario
 from secondagent.readers.design_names import one_of
-from secondagent.readers.json_reports import Row, json_reports
+from secondagent.readers.evidence_files import Row, json_reports
 from secondagent.support.wording import counted
 
 _LONGEST_PAUSE = 15  # minutes between calls that still count as work; one of usage's cut-offs
@@ -101,6 +100,5 @@ def job_sizes(estimates: list[Row], coupling: float) -> dict[str, Quantity]:
 
 
 def logged_prices(row: Row, cached: bool) -> Prices:
-    rates: Row = row | {"long": row["long"] and logged_prices(row["long"], cached)}
-    prices = Prices(**rates)
-    return prices if cached else replace(prices, cache_write=None, cache_read=None)
+    rates: Row = row if cached else row | {"cache_write": None, "cache_read": None}
+    return Prices(**rates | {"long": row["long"] and logged_prices(row["long"], cached)})
