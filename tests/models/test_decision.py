@@ -6,7 +6,7 @@ import pytest
 from secondagent.models import topologies
 from secondagent.models.billing import Prices
 from secondagent.models.costs import costs
-from secondagent.models.decision import Decision, drawn_inputs, middle
+from secondagent.models.decision import Decision, middle
 from secondagent.models.inputs import FIGURES, INPUTS, METERED
 from secondagent.models.scenario import Design, Scenario, key_of
 from secondagent.readers.scenario import worked_case
@@ -69,12 +69,12 @@ def test_a_checker_on_risky_jobs_costs_and_helps_only_there():
 
 
 def test_draws_have_the_stated_range_and_do_not_move_with_other_inputs():
-    drawn = drawn_inputs(REFACTORING)
+    drawn = Decision(REFACTORING).inputs
     for key in ("defect_cost", "failure", "crowding"):
         given = REFACTORING[key]
         expected = pytest.approx((given.low, given.value, given.high), rel=0.01, abs=0.01)
         assert tuple(np.quantile(drawn[key], [0.025, 0.5, 0.975])) == expected
-    assert np.array_equal(drawn_inputs(REFACTORING.but(turns=9))["failure"], drawn["failure"])
+    assert np.array_equal(Decision(REFACTORING.but(turns=9)).inputs["failure"], drawn["failure"])
     crossed = np.corrcoef([*drawn.values()]) - np.eye(len(drawn))
     assert np.abs(crossed).max() < 0.07
 

@@ -129,7 +129,12 @@ def test_expert_and_swarm_by_hand():
 )
 def test_every_design_wins_somewhere(design, job, stakes):
     outcomes = compare(Setting(**job))
-    assert min(outcomes, key=lambda name: outcomes[name].cost(*stakes)) == design
+    failure_cost, minute_cost = stakes
+    totals = {
+        name: found.dollars + minute_cost * found.minutes + failure_cost * (1 - found.success)
+        for name, found in outcomes.items()
+    }
+    assert min(totals, key=totals.get) == design
 
 
 @given(st.floats(1, 300), shares, shares, shares, shares, st.integers(2, 12))

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -91,32 +91,19 @@ def _paired_scores(pairing: Mapping[tuple[str, str], float], draws: int) -> dict
     return dict(zip(keys, root @ [scores(key, draws) for key in keys], strict=True))
 
 
-def drawn_inputs(scenario: Scenario, draws: int = DRAWS) -> dict[str, Floats]:
-    """Draws of each uncertain input. All designs are costed on these same draws."""
-    size = one_count("draws", draws, least=_BINS, most=1_000_000)
-    paired = _paired_scores(scenario.pairing, size)
-    return {
-        key: np.clip(given.at(paired.get(key, scores(key, size))), *about(key).bounds)
-        for key, given in scenario.relevant.items()
-        if given.uncertain
-    }
-
-
-def _stacked(values: Iterable[Numbers], shape: tuple[int, ...]) -> Numbers:
-    return np.array([np.broadcast_to(value, shape) for value in values])
-
-
-def cheapest(found: Mapping[str, Costs], shape: tuple[int, ...] = ()) -> Numbers:
+def cheapest(found: Mapping[str, Costs]) -> Numbers:
     """The place of the cheapest design within the limits, or one past the last if none is."""
-    totals = _stacked((each.total for each in found.values()), shape)
-    fits = _stacked((each.fits for each in found.values()), shape)
-    return np.where(fits.any(axis=0), np.where(fits, totals, np.inf).argmin(axis=0), len(found))
+    totals = np.broadcast_arrays(*(np.where(c.fits, c.total, np.inf) for c in found.values()))
+    return np.where(np.isinf(totals).all(axis=0), len(found), np.argmin(totals, axis=0))
 
 
 def _one_at_a_time(
     scenario: Scenario, paths: list[tuple[str, Floats]], **others: float
 ) -> dict[str, Costs]:
-    """The costs along all the paths, end to end. In each, one input moves."""
+    """The costs along all the paths, end to end. In each, one input moves.
+
+    Costing each path by itself would make `decide` take half as long again.
+    """
     keys = [key for key, _ in paths]
     moving = np.repeat(keys, [len(path) for _, path in paths])
     values, still = np.concatenate([path for _, path in paths]), scenario.likely | others
@@ -158,7 +145,7 @@ class Decision:
         ]
         found = _one_at_a_time(self.scenario, paths, **start).values()
         figures = (x for c in found for x in (c.total, c.dollars, c.elapsed, c.person, c.escaped))
-        triples = _stacked(figures, (3 * len(paths),)).reshape(-1, len(paths), 3)
+        triples = np.reshape(np.broadcast_arrays(*figures), (-1, len(paths), 3))
         moves = ~np.isclose(triples, triples[..., :1], rtol=1e-9, atol=1e-12).all(axis=(0, 2))
         kept = {key for key, moved in zip(start, moves, strict=True) if moved} | {*_LIMITS}
         if any("run_dollars" in lacking for lacking in self.scenario.gaps.values()):
@@ -169,8 +156,14 @@ class Decision:
 
     @cached_property
     def inputs(self) -> dict[str, Floats]:
-        drawn = drawn_inputs(self.scenario, self.draws)
-        return {key: values for key, values in drawn.items() if key in self.relevant}
+        """Draws of each uncertain input. All designs are costed on these same draws."""
+        size = one_count("draws", self.draws, least=_BINS, most=1_000_000)
+        paired = _paired_scores(self.scenario.pairing, size)
+        return {
+            key: np.clip(given.at(paired.get(key, scores(key, size))), *about(key).bounds)
+            for key, given in self.relevant.items()
+            if given.uncertain
+        }
 
     @cached_property
     def drawn(self) -> dict[str, Costs]:
@@ -282,8 +275,7 @@ class Decision:
         likely = self.likely[name].run.failure
         rates = likely + (1 - likely) * np.linspace(0, 1, 400)[1:] ** 2
         found = costs(self.scenario, **{key_of(name, "failure"): rates})
-        contest = {each: found[each] for each in (name, *others)}
-        losing = rates[cheapest(contest, rates.shape) != 0]
+        losing = rates[cheapest({each: found[each] for each in (name, *others)}) != 0]
         return float(losing[0]) if len(losing) else None
 
     @property
@@ -335,7 +327,7 @@ class Decision:
         ]
         ends = np.cumsum([len(path) for _, path in paths])
         found, names = _one_at_a_time(self.scenario, paths), [*self.scenario.names, None]
-        winners = np.split(cheapest(found, (ends[-1],)), ends)
+        winners = np.split(cheapest(found), ends)
         fits = np.split(np.broadcast_to(not self.best or found[self.best].fits, ends[-1]), ends)
         for (key, path), winner, fit in zip(paths, winners, fits, strict=False):
             given = self.scenario[key]

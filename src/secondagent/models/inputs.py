@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from secondagent.models.arguments import Floats
 from secondagent.models.meter import Meter
-from secondagent.models.topologies import MOST_TURNS, SIZED, Setting
+from secondagent.models.topologies import MOST_TURNS, Setting
 
 SPREAD = 1.96  # standard deviations from a likely value to either end of its 95% range
 _LARGEST = 1e9
@@ -56,7 +56,6 @@ class Input(NamedTuple):
     unit: str  # "%" marks a share and "$" dollars
     default: Quantity | None
     find_out: str  # how to measure it
-    used_by: tuple[str, ...] = ()  # the topologies to which it matters, if not to all
     least: float = 0
     most: float = _LARGEST
 
@@ -77,8 +76,6 @@ _PILOT = "Run the team on a few real jobs, and read what crosses each seam."
 _CHEAP = "Run the cheap model on tasks that you have scored, with and without the expert."
 _COUNTED = "Run the team a few times, and count each agent's turns with secondagent usage."
 _TIMED = "Time the next few reviews."
-_REVIEWED, _EXPERT, _WORKERS = ("reviewer", "pipeline"), ("expert",), ("supervisor",)
-_PARTS = ("pipeline", "supervisor")
 
 INPUTS = {
     "jobs_per_month": Input("Jobs a month", "", None, "Count last quarter's jobs.", least=0.001),
@@ -137,14 +134,12 @@ INPUTS = {
         "%",
         Quantity(0.05, 0.25, 0.7),
         "In one agent's trace, count the turns that every part of the job depends on.",
-        SIZED,
     ),
     "crowding": Input(
         "Crowding",
         "",
         Quantity(0, Setting.crowding, 5),
         "Score the same pieces of work in a fresh context and late in a long one.",
-        _PARTS,
         most=100,
     ),
     "confusion": Input(
@@ -152,65 +147,34 @@ INPUTS = {
         "%",
         Quantity(0, Setting.confusion, 0.5),
         "In failed traces, count the wrong tools and the clashes of role.",
-        SIZED,
     ),
-    "loss": Input("Loss per hand-over", "%", Quantity(0.007, Setting.loss, 0.04), _PILOT, SIZED),
-    "clash": Input(
-        "Clash per blind decision", "%", Quantity(0.05, Setting.clash, 0.73), _PILOT, _WORKERS
-    ),
+    "loss": Input("Loss per hand-over", "%", Quantity(0.007, Setting.loss, 0.04), _PILOT),
+    "clash": Input("Clash per blind decision", "%", Quantity(0.05, Setting.clash, 0.73), _PILOT),
     "joining": Input(
-        "Turns to join a team",
-        "",
-        Quantity(1, Setting.joining, 18),
-        _COUNTED,
-        _PARTS,
-        0,
-        MOST_TURNS,
+        "Turns to join a team", "", Quantity(1, Setting.joining, 18), _COUNTED, most=MOST_TURNS
     ),
     "leading": Input(
-        "Turns to lead a team",
-        "",
-        Quantity(3, Setting.leading, 59),
-        _COUNTED,
-        _WORKERS,
-        0,
-        MOST_TURNS,
+        "Turns to lead a team", "", Quantity(3, Setting.leading, 59), _COUNTED, most=MOST_TURNS
     ),
-    "per_diff": Input("Review of each added part", "min", Quantity(0.5, 2, 5), _TIMED, _WORKERS),
-    "per_join": Input("Review of each pair of parts", "min", Quantity(0, 0.5, 2), _TIMED, _WORKERS),
+    "per_diff": Input("Review of each added part", "min", Quantity(0.5, 2, 5), _TIMED),
+    "per_join": Input("Review of each pair of parts", "min", Quantity(0, 0.5, 2), _TIMED),
     "catch": Input(
-        "Reviewing agent's catch rate",
-        "%",
-        Quantity(0.09, Setting.catch, 0.63),
-        _PLANTED,
-        _REVIEWED,
+        "Reviewing agent's catch rate", "%", Quantity(0.09, Setting.catch, 0.63), _PLANTED
     ),
     "false_alarm": Input(
-        "Reviewing agent's false alarms",
-        "%",
-        Quantity(0.03, Setting.false_alarm, 0.3),
-        _PLANTED,
-        _REVIEWED,
+        "Reviewing agent's false alarms", "%", Quantity(0.03, Setting.false_alarm, 0.3), _PLANTED
     ),
-    "checking": Input(
-        "Reviewing agent's turns", "%", Quantity(0.05, Setting.checking, 0.3), _LOGS, _REVIEWED
-    ),
+    "checking": Input("Reviewing agent's turns", "%", Quantity(0.05, Setting.checking, 0.3), _LOGS),
     "cheap_price": Input(
-        "Cheap model's price", "%", _exactly(Setting.cheap_price), "Read the price list.", _EXPERT
+        "Cheap model's price", "%", _exactly(Setting.cheap_price), "Read the price list."
     ),
     "weaker": Input(
-        "Cheap model's slips", "×", Quantity(1.5, Setting.weaker, 6), _CHEAP, _EXPERT, 1, 1_000
+        "Cheap model's slips", "×", Quantity(1.5, Setting.weaker, 6), _CHEAP, least=1, most=1_000
     ),
     "notices": Input(
-        "Extra slips the expert prevents",
-        "%",
-        Quantity(0.2, Setting.notices, 0.85),
-        _CHEAP,
-        _EXPERT,
+        "Extra slips the expert prevents", "%", Quantity(0.2, Setting.notices, 0.85), _CHEAP
     ),
-    "asks": Input(
-        "Turns that ask the expert", "%", Quantity(0.02, Setting.asks, 0.15), _CHEAP, _EXPERT
-    ),
+    "asks": Input("Turns that ask the expert", "%", Quantity(0.02, Setting.asks, 0.15), _CHEAP),
     "prefix": Input("Tokens at the first turn", "", _exactly(Meter.prefix), _LOGS),
     "growth": Input("Tokens added by a turn", "", _exactly(Meter.growth), _LOGS),
     "output": Input("Tokens written in a turn", "", _exactly(Meter.output), _LOGS),
@@ -224,6 +188,15 @@ RISKY = ("risky_jobs", "risky_failures")  # both or neither
 FIGURES = ("failure", "run_dollars", "run_seconds")  # of one run of a design
 OWN = (*FIGURES, "rho")  # one agent's go by these keys, and another design's by "Its name.failure"
 REQUIRED = ("jobs_per_month", "review_minutes", "by_hand_minutes", "defect_cost", "budget")
+
+_SPLIT, _REVIEWED = {"coupling", "confusion", "loss"}, {"catch", "false_alarm", "checking"}
+OF_TOPOLOGY = {  # the inputs that matter only if some design has the topology
+    "reviewer": _REVIEWED,
+    "pipeline": _SPLIT | _REVIEWED | {"crowding", "joining"},
+    "supervisor": _SPLIT | {"crowding", "joining", "leading", "clash", "per_diff", "per_join"},
+    "expert": {"cheap_price", "weaker", "notices", "asks"},
+    "swarm": _SPLIT,
+}
 
 
 def about(key: str) -> Input:

@@ -12,6 +12,7 @@ from secondagent.models.inputs import (
     FIGURES,
     INPUTS,
     METERED,
+    OF_TOPOLOGY,
     OWN,
     REQUIRED,
     RISKY,
@@ -66,26 +67,26 @@ def _number(key: str, given: Any) -> float:
 def quantity(key: str, given: Any) -> Quantity:
     """An input in any form that a file or a notebook may give it, checked against its limits."""
     refuse_unknown([key.rpartition(".")[2]], OWN if "." in key else INPUTS, "input")
-    sources, replaced = ["", ""], None
-    if isinstance(given, Quantity):
-        given, replaced = {part: getattr(given, part) for part in _PARTS}, given.replaced
     if isinstance(given, Mapping):
         refuse_unknown(given, _PARTS, f"part of {key}")
         if "value" not in given or ("low" in given) != ("high" in given):
             raise ValueError(f"{key} needs a value, and either both low and high or neither")
-        sources = [given.get(part, "") for part in ("measured", "constructed")]
-        if not all(isinstance(source, str) for source in sources):
-            raise ValueError(f'measured in {key} must say how, in quotes, such as "timed 12 runs"')
-        given = [given.get(end, given["value"]) for end in ("low", "value", "high")]
-    ends = given if isinstance(given, list | tuple) else [given] * 3
-    if len(ends) != 3:
-        raise ValueError(f"{key} must be {_FORMS}; got a list of {len(ends)}")
-    low, value, high = (_number(key, end) for end in ends)
+        given = Quantity(**{"low": given["value"], "high": given["value"], **given})
+    elif not isinstance(given, Quantity):
+        ends = given if isinstance(given, list | tuple) else [given] * 3
+        if len(ends) != 3:
+            raise ValueError(f"{key} must be {_FORMS}; got a list of {len(ends)}")
+        given = Quantity(*ends)
+    if not (isinstance(given.measured, str) and isinstance(given.constructed, str)):
+        raise ValueError(f'measured in {key} must say how, in quotes, such as "timed 12 runs"')
+    low, value, high = (_number(key, end) for end in (given.low, given.value, given.high))
     if not low <= value <= high:
         raise ValueError(f"{key} must run low, likely, high; got {low:g}, {value:g}, {high:g}")
     if key in METERED and low < high:
         raise ValueError(f"{key} takes one number; put doubt about the job's size into turns")
-    return Quantity(low, value, high, sources[0].strip(), sources[1].strip(), replaced)
+    return Quantity(
+        low, value, high, given.measured.strip(), given.constructed.strip(), given.replaced
+    )
 
 
 @dataclass(frozen=True)
@@ -277,12 +278,9 @@ class Scenario:
     @property
     def relevant(self) -> dict[str, Quantity]:
         """The inputs, less those that only other topologies have."""
-        topologies = {design.topology for design in self.designs}
-        return {
-            key: self[key]
-            for key in self.likely
-            if not about(key).used_by or topologies.intersection(about(key).used_by)
-        }
+        used = {key for design in self.designs for key in OF_TOPOLOGY.get(design.topology, ())}
+        unused = set().union(*OF_TOPOLOGY.values()) - used
+        return {key: self[key] for key in self.likely if key not in unused}
 
     @cached_property
     def meter(self) -> Meter:

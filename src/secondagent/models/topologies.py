@@ -118,11 +118,6 @@ class Outcome(NamedTuple):
     minutes: Numbers
     success: Numbers
 
-    def cost(self, failure_cost: ArrayLike, minute_cost: ArrayLike) -> Numbers:
-        """Dollars for the tokens, the wait and the risk together."""
-        risk = amount("failure_cost", failure_cost) * (1 - self.success)
-        return plain(self.dollars + amount("minute_cost", minute_cost) * self.minutes + risk)
-
 
 def _one_agent(s: Setting, agents: int) -> Plan:
     return Plan(s.alone, s.exposure(s.turns))

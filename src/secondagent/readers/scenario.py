@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import fields
+from dataclasses import asdict, fields
 from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -14,6 +14,7 @@ from pydantic import (
     Field,
     StringConstraints,
     ValidationError,
+    create_model,
     model_validator,
 )
 
@@ -100,13 +101,8 @@ class _Prices(_Table):
         return Prices(**rates, long=self.long.built()[0] if self.long else None), self.source
 
 
-class _Role(_Table):
-    agent: Text
-    job: Text = ""
-    access: Text = ""
-    output: Text = ""
-    tie_breaker: Text = ""
-    metric: Text = ""
+_ROLE_KEYS: dict[str, Any] = {item.name: (Text, item) for item in fields(Role)}
+_Role: Any = create_model("_Role", __base__=_Table, **_ROLE_KEYS)
 
 
 class _Design(_Table):
@@ -230,8 +226,6 @@ def _toml(value: Any) -> Any:
 
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
-    if isinstance(value, Prices):
-        return _toml(vars(value))
     if isinstance(value, dict):
         kept = {key: item for key, item in value.items() if item or type(item) in (int, float)}
         return {key: _toml(item) for key, item in kept.items()}
@@ -261,9 +255,9 @@ def scenario_text(scenario: Scenario) -> str:
             else:
                 inputs.add(tomlkit.comment(f"{key} = {value.as_string()} # {label}"))
     designs = [
-        {item.name: getattr(design, item.name) for item in fields(Design) if item.compare}
-        | {figure: scenario.inputs.get(key_of(design.name, figure)) for figure in OWN}
-        | {"roles": [vars(role) for role in design.roles]}
+        asdict(design)
+        | {"adopted": None}
+        | {key: scenario.inputs.get(key_of(design.name, key)) for key in OWN}
         for design in scenario.designs
     ]
     pairing: dict[str, dict[str, float]] = {}
@@ -273,7 +267,7 @@ def scenario_text(scenario: Scenario) -> str:
     file.update(version=VERSION, title=scenario.title)
     rest = {key: getattr(scenario, key) for key in ("notes", "baseline", "constructed", "warnings")}
     file.update(_toml(rest), inputs=inputs)
-    file["prices"] = _toml(vars(scenario.prices) | {"source": scenario.price_source})
+    file["prices"] = _toml(asdict(scenario.prices) | {"source": scenario.price_source})
     file["prices"].comment("dollars for a million tokens")
     file.update(_toml({"designs": [*map(_toml, designs)], "pairing": pairing}))
     return tomlkit.dumps(file)
