@@ -5,10 +5,10 @@ and `topologies` fills the gaps. The person reads each result and sends back the
 they catch. A job that is never accepted is done by hand, so each ends in one accepted result.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from functools import cache, reduce
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from secondagent.models import review, topologies
 from secondagent.models.arguments import Numbers, plain
 from secondagent.models.inputs import FIGURES, INPUTS, METERED, about
 from secondagent.models.queueing import kingman_wait
-from secondagent.models.scenario import BY_HAND, Design, Scenario, key_of, refuse_unknown
+from secondagent.models.scenario import BY_HAND, SOLO, Design, Scenario, key_of, refuse_unknown
 from secondagent.models.topologies import Setting
 from secondagent.models.verification import retry_curve
 
@@ -82,36 +82,36 @@ def _retry_rho(rho: Numbers, rates: list[Numbers], v: Values) -> Numbers:
     return np.clip(1 - (1 - rho * (1 - v["remarks"])) / within, 0, 1)
 
 
-def _simulated(design: Design | None, setting: Setting) -> Run:
-    topology, agents = (design.topology, design.agents or 2) if design else ("one agent", 2)
-    if design and design.worker_prices:
+def _simulated(design: Design, setting: Setting) -> Run:
+    if design.worker_prices:
         setting = replace(setting, worker_meter=replace(setting.meter, prices=design.worker_prices))
-    found = topologies.run(topology, setting, agents)
+    found = topologies.run(design.topology or "one agent", setting, design.agents or 2)
     return Run(1 - found.success, found.dollars, 60 * found.minutes)
 
 
-def _simulator(scenario: Scenario, v: Values) -> Callable[[Design | None], list[Run]]:
-    """A design's simulated run on each kind of job, scaled by what is known of one agent's."""
+def _simulations(scenario: Scenario, v: Values) -> dict[str, list[Run]]:
+    """Each design's simulated run on each kind of job, scaled by what is known of one agent's."""
     rates = _by_kind(v["failure"], v)
     assumed = {key: v[key] for key in _ASSUMED}
     assumed |= {"rho": _retry_rho(v["rho"], rates, v), "remarks": 0}
     settings = [Setting(meter=scenario.meter, **assumed).failing(rate) for rate in rates]
-    alone = [_simulated(None, setting) for setting in settings]
+    alone = [_simulated(Design(SOLO), setting) for setting in settings]
+    found = {SOLO: alone}
+    for design in scenario.designs:
+        if design.name not in scenario.gaps:
+            continue
+        if design.only_risky:
+            found[design.name] = [_simulated(design, settings[0]), alone[1]]
+        else:
+            found[design.name] = [_simulated(design, setting) for setting in settings]
     dollars, seconds = (
         v[key] / np.maximum(simulated, _TINY) if key in v else 1
         for key, simulated in zip(FIGURES[1:], alone[0][1:], strict=True)
     )
-
-    def simulate(design: Design | None) -> list[Run]:
-        if design is None:
-            runs = alone
-        elif design.only_risky:
-            runs = [_simulated(design, settings[0]), alone[1]]
-        else:
-            runs = [_simulated(design, setting) for setting in settings]
-        return [Run(run.failure, dollars * run.dollars, seconds * run.seconds) for run in runs]
-
-    return simulate
+    return {
+        name: [Run(run.failure, dollars * run.dollars, seconds * run.seconds) for run in runs]
+        for name, runs in found.items()
+    }
 
 
 def _priced(
@@ -134,20 +134,18 @@ def _priced(
     )
 
 
-def _each_field(combine: Callable[..., Numbers], *found: Costs) -> Costs:
-    """Combine these number by number, those in `parts` and `run` included."""
-    values: list[Any] = [
-        tuple(map(combine, *same)) if isinstance(same[0], tuple) else combine(*same)
-        for same in zip(*found, strict=True)
-    ]
-    return Costs._make([*values[:-1], Run(*values[-1])])
-
-
 def _better(kept: Costs, other: Costs) -> Costs:
     """Draw by draw, the one that fits or else the cheaper. `other` must be within the budget."""
     take = np.where(other.fits == kept.fits, other.total <= kept.total, other.fits)
     take = take & ~np.asarray(other.over_budget)
-    return _each_field(lambda old, new: np.where(take, new, old), kept, other)
+
+    def chosen(old: Numbers, new: Numbers) -> Numbers:
+        if isinstance(old, tuple):
+            return tuple(map(chosen, old, new))
+        return plain(np.where(take, new, old))
+
+    *figures, run = chosen(kept, other)
+    return Costs._make([*figures, Run(*run)])
 
 
 def _reviewed(kinds: list[Run], parts: int, rho: Numbers, monthly: Numbers, v: Values) -> Costs:
@@ -179,14 +177,14 @@ def _values(scenario: Scenario, changes: Values) -> Values:
         (least, most), values = about(key).bounds, np.asarray(given)
         if not ((least <= values) & (values <= most)).all():
             raise ValueError(f"{key} must be from {least:g} to {most:,.12g}")
-        v[key] = values
+        v[key] = plain(values)
     return v
 
 
 def costs(scenario: Scenario, **changes: Numbers) -> dict[str, Costs]:
     """Every design at the likely values, apart from any inputs given here, which may be arrays."""
     gaps, v = scenario.gaps, _values(scenario, changes)
-    simulator = cache(lambda: _simulator(scenario, v))
+    simulated = _simulations(scenario, v) if gaps else {}
     designs = {design.name: design for design in scenario.designs}
 
     def priced(name: str) -> Costs:
@@ -198,7 +196,7 @@ def costs(scenario: Scenario, **changes: Numbers) -> dict[str, Costs]:
         failure, dollars, seconds = (v.get(key_of(name, figure)) for figure in FIGURES)
         if design and design.tried and failure is None:
             failure = v["failure"] - v["trial_gain"]
-        gap = simulator()(design) if name in gaps else [Run(0, 0, 0)] * (1 + ("risky_jobs" in v))
+        gap = simulated[name] if name in gaps else [Run(0, 0, 0)] * (1 + ("risky_jobs" in v))
         rates = [run.failure for run in gap] if failure is None else _by_kind(failure, v)
         kinds = [
             Run(
@@ -212,4 +210,4 @@ def costs(scenario: Scenario, **changes: Numbers) -> dict[str, Costs]:
         rho = v.get(key_of(name, "rho"), v["rho"])
         return _reviewed(kinds, parts or 1, rho, monthly + bool(design) * v["upkeep"], v)
 
-    return {name: _each_field(plain, priced(name)) for name in scenario.names}
+    return {name: priced(name) for name in scenario.names}

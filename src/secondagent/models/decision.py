@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -147,7 +148,7 @@ class Decision:
         figures = (x for c in found for x in (c.total, c.dollars, c.elapsed, c.person, c.escaped))
         triples = np.reshape(np.broadcast_arrays(*figures), (-1, len(paths), 3))
         moves = ~np.isclose(triples, triples[..., :1], rtol=1e-9, atol=1e-12).all(axis=(0, 2))
-        kept = {key for key, moved in zip(start, moves, strict=True) if moved} | {*_LIMITS}
+        kept = {*compress(start, moves.flat)} | {*_LIMITS}
         if any("run_dollars" in lacking for lacking in self.scenario.gaps.values()):
             kept |= {*METERED}
         if not given["switch_cost"].high:

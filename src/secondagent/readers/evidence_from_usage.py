@@ -1,6 +1,7 @@
 """The sessions in usage reports as runs of a scenario's designs, and the figures that they give."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -100,5 +101,6 @@ def job_sizes(estimates: list[Row], coupling: float) -> dict[str, Quantity]:
 
 
 def logged_prices(row: Row, cached: bool) -> Prices:
-    rates: Row = row if cached else row | {"cache_write": None, "cache_read": None}
-    return Prices(**rates | {"long": row["long"] and logged_prices(row["long"], cached)})
+    rates: Row = row | {"long": row["long"] and logged_prices(row["long"], cached)}
+    prices = Prices(**rates)
+    return prices if cached else replace(prices, cache_write=None, cache_read=None)

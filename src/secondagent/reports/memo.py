@@ -1,9 +1,6 @@
 """The one-page memo. Its figures are SVG from the template, so matplotlib is never loaded."""
 
 import math
-from collections.abc import Iterator
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -12,19 +9,17 @@ import numpy as np
 from secondagent.models.costs import MOST_TRIES, PARTS
 from secondagent.models.decision import Decision, middle
 from secondagent.models.inputs import FIGURES
-from secondagent.models.scenario import BY_HAND, SOLO, Scenario, key_of
+from secondagent.models.scenario import BY_HAND, SOLO, key_of
 from secondagent.reports import verdict
 
 WIDTH, HISTOGRAM_HEIGHT, BINS = 320, 62, 32  # of a figure's plot, in SVG units
-
-
-@cache
-def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    source = Path(__file__).with_name("memo.html.jinja").read_text(encoding="utf-8")
-    return environment.from_string(source)
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("secondagent", "reports"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
 
 
 def _ticks(low: float, high: float) -> list[dict[str, Any]]:
@@ -36,21 +31,17 @@ def _ticks(low: float, high: float) -> list[dict[str, Any]]:
     return [{"x": x, "text": text} for x, text in zip(places, texts, strict=True)]
 
 
-def _drawn_designs(decision: Decision) -> list[str]:
-    """Doing the job by hand is left out of a figure when its bar would dwarf the others."""
-    *agents, _ = decision.scenario.names
-    dearest = max(decision.likely[name].total for name in agents)
-    return agents + [BY_HAND] * bool(decision.likely[BY_HAND].total <= 1.25 * dearest)
-
-
 def _bars(decision: Decision) -> dict[str, Any]:
-    names = _drawn_designs(decision)
-    ranges = {name: middle(decision.totals[name]) for name in names}
-    dearest = max(decision.likely[name].total for name in names)
+    totals = {name: found.total for name, found in decision.likely.items()}
+    # Doing the job by hand is left out when its bar would dwarf the others.
+    if totals[BY_HAND] > 1.25 * max(totals[name] for name in totals if name != BY_HAND):
+        del totals[BY_HAND]
+    ranges = {name: middle(decision.totals[name]) for name in totals}
+    dearest = max(totals.values())
     # One long range would flatten every bar, so past this it ends in an arrow.
     top = np.clip(max(high for _, high in ranges.values()), dearest, 2.5 * dearest) or 1
     rows = []
-    for name in names:
+    for name in totals:
         edges = WIDTH / top * np.cumsum([0, *decision.likely[name].parts])
         low, high = (WIDTH * end / top for end in ranges[name])
         parts = zip(PARTS, edges, np.diff(edges), strict=False)
@@ -78,39 +69,11 @@ def _histogram(decision: Decision) -> dict[str, Any] | None:
     return {"bars": bars, "width": width, "zero": zero, "ticks": _ticks(edges[0], edges[-1])}
 
 
-def _inputs(decision: Decision) -> Iterator[dict[str, str]]:
-    """Those that matter, apart from the figures of a run, which the first table has."""
-    for key, given in decision.relevant.items():
-        if key.rpartition(".")[2] in FIGURES:
-            continue
-        low, value, high = (verdict.amount(key, x) for x in (given.low, given.value, given.high))
-        stated = "assumed" if key in decision.scenario.inputs else "default"
-        yield {
-            "label": verdict.label(key),
-            "value": value,
-            "range": f"{low.split()[0]} to {high.split()[0]}" if given.uncertain else "",
-            "status": given.status if given.source else stated,
-            "how": given.source,
-        }
-
-
-def _prices(scenario: Scenario) -> str:
-    prices = scenario.prices
-    rates = {
-        "input": prices.input,
-        "output": prices.output,
-        "cache writes": prices.cache_write,
-        "cache reads": prices.cache_read,
-    }
-    listed = ", ".join(f"{rate:g} for {use}" for use, rate in rates.items() if rate is not None)
-    tier = f", and other prices above {prices.long_after:,.0f} tokens" if prices.long else ""
-    return f"Dollars for a million tokens: {listed}{tier} ({scenario.price_source or 'assumed'})."
-
-
 def rendered(decision: Decision, whole_page: bool) -> str:
     """The memo as a file of its own, or as a part of a notebook's page."""
-    scenario, quantities = decision.scenario, decision.relevant.values()
-    return _template().render(
+    scenario = decision.scenario
+    sources = dict.fromkeys(given.source for given in decision.relevant.values() if given.source)
+    return _TEMPLATES.get_template("memo.html.jinja").render(
         whole_page=whole_page,
         decision=decision,
         scenario=scenario,
@@ -120,11 +83,9 @@ def rendered(decision: Decision, whole_page: bool) -> str:
         bars=_bars(decision),
         histogram=_histogram(decision),
         winner="one" if decision.best == SOLO else "team",
-        inputs=list(_inputs(decision)),
+        sources=list(sources),
         # Graded runs are a case for a design, and one with none needs an argument.
         argued=[d for d in scenario.designs if d.roles or d.name in scenario.untried],
-        sources=list(dict.fromkeys(given.source for given in quantities if given.source)),
-        prices=_prices(scenario) if "prefix" in decision.relevant else "",
         tries=MOST_TRIES,
         parts=PARTS,
         width=WIDTH,

@@ -8,10 +8,10 @@ from typing import Any
 
 from secondagent.models.costs import PARTS, Costs
 from secondagent.models.decision import CLOSE, Decision, Flip, cheapest, middle
-from secondagent.models.inputs import FIGURES, OWN, about
+from secondagent.models.inputs import FIGURES, OWN, Quantity, about
 from secondagent.models.power import MOST_TASKS
 from secondagent.models.resampling import TAIL
-from secondagent.models.scenario import BY_HAND, SOLO, UNTRIED, key_of, owner
+from secondagent.models.scenario import BY_HAND, SOLO, UNTRIED, Scenario, key_of, owner
 from secondagent.support.wording import counted, money, share_of, tags
 
 FEWEST_FLIPS, MOST_FLIPS = 3, 6
@@ -34,6 +34,25 @@ def amount(key: str, value: float) -> str:
     if unit == "%":
         return f"{rounded(100 * value, 3)}%".replace("-", "−")
     return f"{rounded(value, 3)}{' ' if unit.isalpha() else ''}{unit}"
+
+
+def input_range(key: str, given: Quantity) -> str:
+    """Without a unit that is a word of its own."""
+    ends = (amount(key, end).split()[0] for end in (given.low, given.high))
+    return " to ".join(ends) if given.uncertain else ""
+
+
+def prices(scenario: Scenario) -> str:
+    own = scenario.prices
+    rates = {
+        "input": own.input,
+        "output": own.output,
+        "cache writes": own.cache_write,
+        "cache reads": own.cache_read,
+    }
+    listed = ", ".join(f"{rate:g} for {use}" for use, rate in rates.items() if rate is not None)
+    tier = f", and other prices above {own.long_after:,.0f} tokens" if own.long else ""
+    return f"Dollars for a million tokens: {listed}{tier} ({scenario.price_source or 'assumed'})."
 
 
 def signed(dollars: float) -> str:
