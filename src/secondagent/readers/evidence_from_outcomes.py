@@ -8,12 +8,12 @@ import numpy as np
 
 from secondagent.models.arguments import Floats
 from secondagent.models.inputs import Quantity
+from secondagent.models.runs import UNSHARED_TASKS
 from secondagent.models.sample_means import bare_mean, mean_amount, residuals
 from secondagent.models.scenario import key_of
 from secondagent.readers.evidence_files import Row
 from secondagent.support.wording import counted
 
-_UNSHARED = "is left out of that pair"  # in a note that the warnings below put better
 _AMOUNTS = {"run_dollars": "usd", "run_seconds": "seconds"}
 
 
@@ -66,7 +66,8 @@ class Evidence:
 
     def _add(self, report: Row, systems: list[str]) -> None:
         """Take these systems' figures from a report. Only the anchor may have been in another."""
-        self.warnings += [note for note in report["notes"] if _UNSHARED not in note]
+        # Tasks that only some systems ran get a more exact warning below.
+        self.warnings += [note for note in report["notes"] if UNSHARED_TASKS not in note]
         seen = {system for system in systems if self._key(system) in self.figures}
         if seen - {self.anchor} or seen == {*systems}:
             raise ValueError(
