@@ -208,11 +208,14 @@ class Panel(Artist):
         self.boxes((start, end), (np.subtract(y, height / 2), np.add(y, height / 2)), colour)
 
     def amounts(
-        self, values: Iterable[float], colours: Iterable[str], format: Format, height: float = 0.7
+        self, values: ArrayLike, colours: Iterable[str], format: Format, height: float = 0.7
     ) -> None:
         """A bar with its value in each of the rows of `Axis.rows`."""
-        for row, (value, colour) in enumerate(zip(values, colours, strict=True)):
-            self.rows(-row, value, colour, height=height)
+        ends, fills = np.asarray(values), np.array([*colours])
+        for colour in set(fills):
+            [rows] = np.nonzero(fills == colour)
+            self.rows(-rows, ends[rows], colour, height=height)
+        for row, value in enumerate(ends):
             self.label(value, -row, format(value), nudge=(5, 0))
 
     def dots(self, x: ArrayLike, y: ArrayLike, colour: str, points: float = 7) -> None:
