@@ -44,10 +44,13 @@ def outcomes(
     or JSON table with the columns task, system and passed, and optionally run, answer, cluster,
     tokens, usd and seconds. NAME names the file's system.
     """
+    # Searching all that is imported for cycles, here and on the way out, would take 0.1 s.
+    gc.disable()
     from secondagent.readers.outcomes import read_outcomes
     from secondagent.support.saving import OutputFile
 
-    gc.freeze()  # or sweeping all that was imported takes 60 ms, most of it on the way out
+    gc.freeze()
+    gc.enable()
     with refusing():
         picture = OutputFile(plot, "plot") if plot else None
         if picture and picture.check().suffix.lower() != ".png":

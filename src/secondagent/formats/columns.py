@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count, islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -123,10 +124,12 @@ def _text_columns(table: tables.Table) -> Columns:
         lines += rows
         columns = list(zip(*rows.values(), strict=True))
         for name, place in table.columns.items():
-            codes[name] += map(numbers[name].__getitem__, columns[place])
+            # With a spare text, so that even one is looked up as a tuple.
+            codes[name] += itemgetter(*columns[place], "")(numbers[name])[:-1]
     frame = pd.DataFrame(index=np.array(lines, int))
     for name, texts in numbers.items():
-        frame[name] = pd.Categorical.from_codes(np.array(codes[name], int), pd.Index(texts, object))
+        own = np.fromiter(codes[name], np.int32, len(lines))
+        frame[name] = pd.Categorical.from_codes(own, pd.Index(texts, object))
     return Columns(str(table.path), frame, "line", decimal_comma=table.separator == ";")
 
 
