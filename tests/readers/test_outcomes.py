@@ -112,6 +112,8 @@ FORMS = {
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "carriage returns": CLEAN.replace("\n", "\r"),
     "carriage returns and a title": ("Title\n\n" + CLEAN).replace("\n", "\r"),
+    "carriage returns and an empty first cell": "Title\r\r"
+    + "".join(f",{line}\r" for line in CLEAN.splitlines()),
     "a title that opens a quotation": '"Results\n' + CLEAN.replace("NA,solo", '"NA",solo'),
     "title": '\ufeffRésultats, 5" screens\n\n' + CLEAN,
     "header case": text(header=[f" {name.upper()} " for name in HEADER]),

@@ -41,10 +41,10 @@ def _text(cell: Any) -> str:
 def _distinct(cells: pd.Series) -> tuple[Any, list[Any]]:
     """A number for each row and the cell that each number stands for, so that it is read once."""
     try:
-        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        codes, distinct = pd.factorize(cells)
     except TypeError:  # lists and the like
         codes, distinct = pd.factorize(cells.map(_text))
-    return codes, distinct.tolist()
+    return codes, [*distinct.tolist(), ""]  # a missing cell has the number -1
 
 
 def _numbers(cells: list[Any], whole: bool, decimal_comma: bool) -> Floats:
@@ -115,7 +115,26 @@ def frame_columns(
     return Columns(source, chosen.set_axis(labels))
 
 
-def _text_columns(table: tables.Table) -> Columns:
+def _unquoted_frame(table: tables.Table) -> pd.DataFrame | None:
+    """Where each line is a row, pandas needs half the time: a second less on a million rows."""
+    if b'"' in table.content or b"\0" in table.content:
+        return None
+    try:
+        frame = pd.read_csv(
+            table.from_header(),
+            sep=table.separator,
+            header=None,
+            skip_blank_lines=False,
+            na_filter=False,
+            dtype=object,
+        )
+    except pd.errors.ParserError:  # a row that is too long, which may be a remark
+        return None
+    frame.index += table.header_line
+    return frame.iloc[1:, [*table.columns.values()]].set_axis([*table.columns], axis="columns")
+
+
+def _text_frame(table: tables.Table) -> pd.DataFrame:
     """Each text is numbered as it comes and kept once, which halves the memory and the time."""
     numbers = {name: defaultdict[str, int](count().__next__) for name in table.columns}
     codes, lines = {name: list[int]() for name in table.columns}, list[int]()
@@ -130,7 +149,7 @@ def _text_columns(table: tables.Table) -> Columns:
     for name, texts in numbers.items():
         own = np.fromiter(codes[name], np.int32, len(lines))
         frame[name] = pd.Categorical.from_codes(own, pd.Index(texts, object))
-    return Columns(str(table.path), frame, "line", decimal_comma=table.separator == ";")
+    return frame
 
 
 def _fields(record: dict[str, Any], within: str = "") -> Iterator[tuple[str, Any]]:
@@ -225,4 +244,7 @@ def file_columns(
         raise ValueError(f"{path} is not an xlsx workbook, so it has no sheets to choose from")
     if tables.is_json(path):
         return _json_columns(path, spellings, required)
-    return _text_columns(tables.Table(path, spellings, required))
+    table = tables.Table(path, spellings, required)
+    if (frame := _unquoted_frame(table)) is None:
+        frame = _text_frame(table)
+    return Columns(str(path), frame, "line", decimal_comma=table.separator == ";")

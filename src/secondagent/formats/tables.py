@@ -141,12 +141,19 @@ class Table:
         self.content = decoded(content(path)).encode()
         self.has_last_line_end = self.content.endswith((b"\n", b"\r"))
         header, self.columns = find_header(path, self._first_lines(), columns, required)
-        self._header_line, self.separator, cells = header
+        self.header_line, self.separator, cells = header
         self.headings = [plain_name(cell) for cell in cells]
         self._last_required = max(self.columns.get(name, 0) for name in chain(*required))
 
     def _open(self) -> TextIO:
         return io.TextIOWrapper(io.BytesIO(self.content), "utf-8", newline="")
+
+    def from_header(self) -> TextIO:
+        """The text without the lines above the header, and with one kind of line end."""
+        text = io.TextIOWrapper(io.BytesIO(self.content), "utf-8")
+        for _ in range(self.header_line - 1):
+            text.readline()
+        return text
 
     def _first_lines(self) -> Iterator[tuple[tuple[int, str, list[str]], list[str]]]:
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
@@ -161,9 +168,9 @@ class Table:
 
     def records(self) -> Iterator[tuple[int, list[str]]]:
         """Each row's first line and its cells, which are as many as the headings."""
-        body = islice(self._open(), self._header_line, None)
+        body = islice(self._open(), self.header_line, None)
         reader = csv.reader(body, delimiter=self.separator, skipinitialspace=True, strict=True)
-        width, line = len(self.headings), self._header_line + 1
+        width, line = len(self.headings), self.header_line + 1
         try:
             for cells in reader:
                 if len(cells) != width:
@@ -174,7 +181,7 @@ class Table:
                         )
                     cells = (cells + [""] * width)[:width]
                 yield line, cells
-                line = self._header_line + 1 + reader.line_num
+                line = self.header_line + 1 + reader.line_num
         except csv.Error:
             self.line = line
             raise self.error("a quotation mark is out of place or never closed") from None

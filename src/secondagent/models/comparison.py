@@ -92,7 +92,9 @@ def bootstrap_test(gaps: Floats, clusters: Codes | None = None) -> GapTest:
     It goes with `resampling.interval`, and for gaps of -1, 0 and 1 is exactly McNemar's test.
     """
     totals, sizes = cluster_totals(gaps, clusters)
-    mean, low, high = interval(np.asarray, gaps, ([-1], [1]), (-1, 1), clusters)
+    # Counted first, which spares every pair a slow sort of its tasks.
+    kinds, counts = np.unique(gaps, return_counts=True) if clusters is None else (gaps, 1)
+    mean, low, high = interval(np.asarray, kinds, ([-1], [1]), (-1, 1), clusters, counts)
     if exact := _are_whole(totals):
         p_value = float(sign_test((totals > 0.5).sum(), (totals < -0.5).sum()))
     else:

@@ -102,7 +102,7 @@ def interval(
     imaginary: tuple[ArrayLike, ArrayLike],
     limits: tuple[float, float],
     clusters: Codes | None = None,
-    counts: Floats | float = 1,
+    counts: Floats | Codes | float = 1,
 ) -> Measured:
     """For a statistic of the features' means over tasks, kept within `limits`.
 
@@ -110,8 +110,7 @@ def interval(
     """
     totals = cluster_totals(features, clusters)
     kinds, tallies = _kinds(totals, np.ones(totals.shape[1]) * counts)
-    weights, ends, rank = _weights(tuple(tallies.astype(int).tolist())), [], int(DRAWS * TAIL)
-    drawn = np.array([row @ weights for row in kinds])  # twice as quick as one product
+    drawn, ends, rank = kinds @ _weights(tuple(map(int, tallies))), [], int(DRAWS * TAIL)
     for added, place in zip(imaginary, (rank - 1, -rank), strict=True):
         extra = cluster_totals(np.atleast_2d(added).T, None)
         *sums, size = drawn + extra @ [_weight(1, nth) for nth in range(extra.shape[1])]

@@ -76,6 +76,7 @@ class Outcomes:
     margin: float
     clusters: list[int] | None
     runs: dict[str, Runs] = field(compare=False)
+    _in_full: dict[Pair, Pair] = field(default_factory=dict, compare=False)
 
     @cached_property
     def pairs(self) -> list[Pair]:
@@ -90,7 +91,9 @@ class Outcomes:
         """The pair in this order: its difference is a's failure rate minus b's."""
         for pair in self.findings:
             if (pair.a, pair.b) in ((a, b), (b, a)):
-                return in_full(pair if pair.a == a else pair.turned(), self.runs)
+                if pair not in self._in_full:
+                    self._in_full[pair] = in_full(pair, self.runs)
+                return self._in_full[pair] if pair.a == a else self._in_full[pair].turned()
         raise ValueError(f"{a!r} and {b!r} were not compared; the systems are {[*self.systems]}")
 
     @property
