@@ -52,20 +52,20 @@ def _stream(*seed: int) -> np.random.RandomState:
     return np.random.RandomState(np.random.PCG64(seed))
 
 
-@lru_cache(maxsize=1_000)
+@lru_cache(maxsize=1_000)  # so that systems and pairs reuse each other's draws
 def _weight(tasks: int, nth: int) -> Floats:
+    """The sum of this many tasks' weights in each resample."""
     return _stream(tasks, nth).standard_gamma(tasks, DRAWS)
 
 
-@lru_cache(maxsize=10)  # more than one system needs, so that the next finds those that they share
-def _weights(counts: tuple[int, ...]) -> Floats:
-    """For each kind of task, the sum of its tasks' weights in each resample.
-
-    Pairs of systems reuse each other's draws, which saves a second on twenty systems.
-    """
+def _resampled(kinds: Floats, counts: Floats) -> Floats:
+    """Each feature's weighted total in each resample, given the tasks of each kind."""
     seen: dict[int, Iterator[int]] = defaultdict(itertools.count)
     # The first two of each size are left for imaginary tasks.
-    return np.array([_weight(tasks, 2 + next(seen[tasks])) for tasks in counts])
+    weights = [_weight(tasks, 2 + next(seen[tasks])) for tasks in map(int, counts)]
+    # A few kinds at a time, since one array of all their weights takes longer to make than to use.
+    parts = (slice(start, start + 16) for start in range(0, len(weights), 16))
+    return np.asarray(sum(kinds[:, part] @ weights[part] for part in parts))
 
 
 def cluster_totals(features: ArrayLike, clusters: Codes | None) -> Floats:
@@ -110,7 +110,7 @@ def interval(
     """
     totals = cluster_totals(features, clusters)
     kinds, tallies = _kinds(totals, np.ones(totals.shape[1]) * counts)
-    drawn, ends, rank = kinds @ _weights(tuple(map(int, tallies))), [], int(DRAWS * TAIL)
+    drawn, ends, rank = _resampled(kinds, tallies), [], int(DRAWS * TAIL)
     for added, place in zip(imaginary, (rank - 1, -rank), strict=True):
         extra = cluster_totals(np.atleast_2d(added).T, None)
         *sums, size = drawn + extra @ [_weight(1, nth) for nth in range(extra.shape[1])]
