@@ -1,5 +1,7 @@
 """The `secondagent` command. Subcommands import their machinery when run, so --help is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -32,6 +34,10 @@ def _before_any_command() -> None:
     # commands start users' programs, which would inherit this.
     if click.get_current_context().invoked_subcommand in ("usage", "outcomes", "traces", "decide"):
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        # They make few cycles. The usual searches for them, at work and on the way out, take a
+        # fifth of a short command's time.
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
 
 
 app = _Commands(

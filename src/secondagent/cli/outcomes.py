@@ -1,6 +1,5 @@
 """`secondagent outcomes`: what graded runs show, and what they are too few to show."""
 
-import gc
 from pathlib import Path
 from typing import Any
 
@@ -44,13 +43,9 @@ def outcomes(
     or JSON table with the columns task, system and passed, and optionally run, answer, cluster,
     tokens, usd and seconds. NAME names the file's system.
     """
-    # Searching all that is imported for cycles, here and on the way out, would take 0.1 s.
-    gc.disable()
     from secondagent.readers.outcomes import read_outcomes
     from secondagent.support.saving import OutputFile
 
-    gc.freeze()
-    gc.enable()
     with refusing():
         picture = OutputFile(plot, "plot") if plot else None
         if picture and picture.check().suffix.lower() != ".png":

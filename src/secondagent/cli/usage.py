@@ -1,6 +1,5 @@
 """`secondagent usage`: tokens and dollars in the learner's own logs."""
 
-import gc
 import io
 import re
 from pathlib import Path
@@ -59,9 +58,6 @@ def usage(
     PATHS are Claude Code or Codex logs, OpenTelemetry traces, Inspect or promptfoo results,
     CSV files of calls, or folders of them.
     """
-    # The work makes no cycles, and the search for them would add a tenth to a read of 500 MB.
-    gc.disable()
-    click.get_current_context().call_on_close(_collect_again)
     from secondagent.readers.usage import read_usage, spare_processes
 
     with refusing():
@@ -90,11 +86,6 @@ def usage(
             from secondagent.reports.usage_terminal import print_report
 
             print_report(found, session)
-
-
-def _collect_again() -> None:
-    gc.freeze()
-    gc.enable()
 
 
 def _own_price(given: str) -> "Prices | str":
