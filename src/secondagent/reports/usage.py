@@ -8,12 +8,11 @@ from secondagent.readers.breakdown import Row
 from secondagent.readers.prices import PRICE_DATE
 from secondagent.readers.usage import CUTOFF, Usage
 from secondagent.reports.tables import html_table
-from secondagent.support.wording import counted, money, share_of, tags
+from secondagent.support.wording import counted, first_few, money, share_of, tags
 
 HEADINGS = ("Calls", "Uncached", "Cache write", "Cache read", "Output", "Cost")
 TIME_HEADINGS = ("Cut-off", "Working", "Waiting", "Ceiling")
 _POOR_FIT = 0.25
-_MOST_NAMES = 5
 # What each tally counts, and what follows from it. The first kind bears on a figure.
 _WARNINGS = {
     "skipped_lines": ("line", "could not be read, being half written or damaged: skipped."),
@@ -90,9 +89,7 @@ def cells(name: str, row: Mapping[str, Any]) -> list[str]:
 
 
 def _listed(names: Collection[str]) -> str:
-    more = len(names) - _MOST_NAMES
-    shown = ", ".join(name[:60] for name in list(names)[:_MOST_NAMES])
-    return f"{shown} and {more:,} more" if more > 0 else shown
+    return first_few(name[:60] for name in names)
 
 
 def headline(totals: Mapping[str, Any], sessions: int, agents: int) -> str:

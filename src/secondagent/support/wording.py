@@ -11,7 +11,7 @@ def counted(number: float, noun: str) -> str:
 
 def first_few(names: Iterable[str], most: int = 5) -> str:
     listed = list(names)
-    return ", ".join(listed if len(listed) <= most else [*listed[:most], "..."])
+    return ", ".join(listed[:most]) + (f" and {len(listed) - most:,} more" if listed[most:] else "")
 
 
 def money(usd: float) -> str:

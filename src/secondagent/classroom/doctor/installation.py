@@ -10,9 +10,9 @@ from importlib import metadata
 from pathlib import Path
 
 from secondagent.classroom.doctor.fault import REINSTALL, Fault, python_command
-from secondagent.classroom.marking.folders import first_few
 from secondagent.classroom.marking.lessons import code_cells
 from secondagent.readers import course
+from secondagent.support.wording import first_few
 
 
 def libraries() -> str:

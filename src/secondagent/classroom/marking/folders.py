@@ -5,7 +5,7 @@
 import os
 import shutil
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from os.path import exists, isdir
 from pathlib import Path
@@ -15,10 +15,6 @@ MOST_COPIED_FILES = 2_000
 MOST_COPIED_BYTES = 200_000_000
 _LITTER = ("__pycache__", "__macosx", "node_modules", "site-packages")
 _PYTHON = ("pyvenv.cfg", "conda-meta")  # signs of an environment
-
-
-def first_few(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
 
 
 def is_notebook(path: Path) -> bool:

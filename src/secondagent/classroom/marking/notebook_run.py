@@ -13,11 +13,12 @@ from typing import Any
 import pytest
 from nbval.plugin import NbCellError
 
-from secondagent.classroom.marking.folders import copy_home, first_few
+from secondagent.classroom.marking.folders import copy_home
 from secondagent.classroom.marking.kernel import Kernel, Stopped
 from secondagent.classroom.marking.kernel_process import VERDICT
 from secondagent.classroom.marking.lessons import CHECK_CALL, Notebook, defines
 from secondagent.models.marks import Mark, Status, function_of
+from secondagent.support.wording import first_few
 
 LONGEST_MESSAGE = 600  # characters
 CELL_SHARE = 1 / 4  # of a notebook's time

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from secondagent.classroom.marking.folders import first_few
 from secondagent.classroom.marking.submissions import Submission
 from secondagent.formats.tables import NoHeaderError, Table
 from secondagent.support.text import decoded
+from secondagent.support.wording import first_few
 
 _COLUMNS = {"learner": (), "username": (), "name": ("full name",), "student": ()}  # best first
 _FORM = "A roster has a name on each line, or is a CSV file with a column headed learner."

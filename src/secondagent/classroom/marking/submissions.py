@@ -13,10 +13,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from secondagent.classroom.marking import folders
-from secondagent.classroom.marking.folders import first_few, home_of, is_lessons, is_notebook
+from secondagent.classroom.marking.folders import home_of, is_lessons, is_notebook
 from secondagent.classroom.marking.lessons import Notebook, is_worked_solution, read_notebook
 from secondagent.models.marks import Lesson
-from secondagent.support.wording import counted
+from secondagent.support.wording import counted, first_few
 
 TOP = ""  # the owner of the named folder's own work
 MOST_SHOWN = 8  # paths in a refusal
