@@ -54,6 +54,7 @@ WRONG = {
     },
     "kinds_to_check": {
         "only some": lambda table, fixes, cost: kinds(table, 1, cost),
+        "breaks even": lambda table, fixes, cost: kinds(table, fixes, cost - 1e-9),
         "not worth": lambda table, *rest: [n for n in table if n not in kinds(table, *rest)],
     },
     "tipping_cost": {

@@ -56,11 +56,13 @@ WRONG = {
     "clean_runs": {
         "one too few": lambda rate, doubt: int(math.log(doubt, 1 - rate)),
         "failing every task": lambda p, doubt: next(n for n in itertools.count() if p**n < doubt),
+        "a tie": lambda rate, doubt: math.ceil(math.log(doubt) / math.log1p(-rate)),
         "is whole": lambda rate, doubt: math.log(doubt, 1 - rate),
     },
     "findings": {
         "the only test": lambda p: [name for name, value in p.items() if value < 0.05],
         "number left": lambda p: [name for name, value in p.items() if value * len(p) < 0.05],
+        "equals its threshold": lambda p: step_down({name: p[name] - 1e-9 for name in p}),
         "stop at the first": lambda p: step_down(p, filter),
     },
     "chance_to_show": {

@@ -27,13 +27,17 @@ def per_turn(start, growth, penalty):
     return [start + growth * (turns - 1) / 2 + penalty / turns for turns in range(1, 501)]
 
 
+def uncapped(start, growth, penalty):
+    return max(1, round(math.sqrt(2 * penalty / growth)))
+
+
 RIGHT = {
     "call_cost": lambda n, c, o, p: (
         (n * p.input - c * (p.input - p.cache_read) + o * p.output) / 1e6
     ),
     "requests_to_pay_back": lambda w, r: first_request(lambda n: w + r * (n - 1) < n),
     "crossover": lambda workers, shared: crossover(workers, shared, Cache()),
-    "best_cycle": lambda start, growth, penalty: max(1, round(math.sqrt(2 * penalty / growth))),
+    "best_cycle": lambda *cycle: min(500, uncapped(*cycle)),
 }
 WRONG = {
     "call_cost": {
@@ -46,11 +50,14 @@ WRONG = {
     },
     "crossover": {
         "without the cache": lambda workers, shared: crossover(workers, shared, None),
+        "no fewer": lambda *job: n if (n := crossover(*job, Cache())) <= 100 else 0,
         "leaves out the lead": lambda workers, shared: crossover(
             workers, shared, Cache(), "workers"
         ),
     },
     "best_cycle": {
+        "at most 500": uncapped,
+        "stops at 499": lambda *cycle: min(499, uncapped(*cycle)),
         "cost per turn": lambda *cycle: min(per_turn(*cycle)),
         "at least one turn": lambda start, growth, penalty: round((2 * penalty / growth) ** 0.5),
         "both sides": lambda start, growth, penalty: max(1, int((2 * penalty / growth) ** 0.5)),

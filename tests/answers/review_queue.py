@@ -33,6 +33,7 @@ WRONG = {
     },
     "agents_needed": {
         "falls short": lambda *job: agents_needed(*job) - 1,
+        "equals the target": lambda work, review, busy: agents_needed(work, review, busy + 1e-12),
         "clockwork": lambda work, review, busy: math.ceil(busy * (work / review + 1)),
     },
     "highest_load": {

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from secondagent.checks.exercise import Key, exercise, outcome
+from secondagent.checks.exercise import Either, Key, exercise, outcome
 
 
 @exercise(
@@ -76,19 +76,25 @@ _LETTERS = {
     ({"a": (0.5, 10), "b": (0.5, 1)}, 1, 1),
     ({"a": (0.5, 10), "b": (0.5, 3)}, 0.5, 1),
     ({"a": (0.01, 10)}, 0.5, 1),
+    ({"a": (0.5, 8), "b": (0.5, 4)}, 0.5, 1),  # b ties, exactly in binary
     (_LETTERS, 0.3, 0.03),
     (_LETTERS, 0.3, 0.5),
 )
 def kinds_to_check(kinds: dict[str, tuple[float, float]], fixes: float, check_cost: float) -> Key:
-    right = {name for name, (failure, harm) in kinds.items() if failure * fixes * harm > check_cost}
+    saved = {name: failure * fixes * harm for name, (failure, harm) in kinds.items()}
+    right = {name for name in kinds if saved[name] > check_cost}
+    tied = {name for name in kinds if saved[name] == check_cost}
     return right, {
+        "a checker that only breaks even does not save more than it costs.": right | tied,
         "this counts every mistake as prevented, but the checker fixes only some.": (
             {name for name, (failure, harm) in kinds.items() if failure * harm > check_cost}
         ),
         "this supposes that every job has a mistake. Use each kind's failure rate.": (
             {name for name, (_, harm) in kinds.items() if fixes * harm > check_cost}
         ),
-        "these are the kinds that are not worth checking.": kinds.keys() - right,
+        "these are the kinds that are not worth checking.": (
+            Either(kinds.keys() - right, kinds.keys() - right - tied)
+        ),
     }
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from secondagent.checks.exercise import Key, exercise, outcome
+from secondagent.checks.exercise import Either, Key, exercise, outcome
 from secondagent.models.comparison import ALPHA, holm
 from secondagent.models.power import chance_to_win, possible_leads, tasks_needed
 from secondagent.readers.course import table
@@ -63,16 +63,29 @@ def disagreements(a: dict[str, bool], b: dict[str, bool]) -> Key:
     }
 
 
-@exercise((0.5, 0.2), (0.9, 0.2), (0.2, 0.05), (0.05, 0.1), (0.01, 0.02), (0.001, 0.05))
+@exercise(
+    (0.5, 0.2),
+    (0.9, 0.2),
+    (0.5, 0.25),  # a tie that is exact by powers and by logarithms
+    (0.2, 0.05),
+    (0.05, 0.1),
+    (0.01, 0.02),
+    (0.001, 0.05),
+)
 def clean_runs(failure_rate: float, doubt: float) -> Key:
-    solved = math.log(doubt, 1 - failure_rate)
-    right = math.ceil(solved)
+    solved, failing = math.log(doubt, 1 - failure_rate), math.log(doubt, failure_rate)
+    right, tied = math.floor(solved) + 1, math.ceil(solved)
     return right, {
-        "this is one too few: round up, so that the chance is below the doubt.": right - 1,
-        "this is one too many. Stop as soon as the chance is below the doubt.": right + 1,
+        "a chance that equals the doubt is not yet below it, so a tie needs one more task.": tied,
+        "this is one too few: go on until the chance is below the doubt.": Either(
+            right - 1, tied - 1
+        ),
+        "this is one too many. Stop as soon as the chance is below the doubt.": (
+            Either(right + 1, tied + 1)
+        ),
         "a number of tasks is whole: round up.": solved,
         "this uses the chance of failing every task; you want that of passing every one.": (
-            math.ceil(math.log(doubt, failure_rate))
+            Either(math.floor(failing) + 1, math.ceil(failing))
         ),
         "this is where you would expect one failure, but none is still quite likely there.": (
             math.ceil(1 / failure_rate)
@@ -85,16 +98,20 @@ def clean_runs(failure_rate: float, doubt: float) -> Key:
     ({"a": 0.04, "b": 0.01},),
     ({"a": 0.03, "b": 0.04},),
     ({"a": 0.03},),
+    ({"a": 0.01, "b": 0.05},),
     ({"a": 0.2, "b": 0.012, "c": 0.001, "d": 0.03, "e": 0.015},),
 )
 def findings(p_values: dict[str, float]) -> Key:
-    def below(limits: Any) -> set[str]:
-        return set(compress(p_values, values < limits))
+    def below(limits: Any) -> Either:
+        return Either(*(set(compress(p_values, k)) for k in (values < limits, values <= limits)))
 
     values = np.array(list(p_values.values()))
     right = set(compress(p_values, holm(values) < ALPHA))
     left = np.array([np.sum(values >= value) for value in values])
     return right, {
+        "a p-value that equals its threshold is not below it.": (
+            set(compress(p_values, holm(values) <= ALPHA))
+        ),
         "this holds every p-value to 0.05, as if each were the only test.": below(ALPHA),
         "this divides by the number of all tests; Holm divides by the number left.": (
             below(ALPHA / len(values))

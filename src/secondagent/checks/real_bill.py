@@ -43,12 +43,16 @@ def requests_to_pay_back(write: float, read: float) -> Key:
     }
 
 
-@exercise((2, 0), (4, 0), (4, 0.1), (8, 0.05), (4, 0.5))
+@exercise((2, 0), (4, 0), (4, 0.1), (8, 0.05), (8, 0.2), (4, 0.3), (4, 0.5))
 def crossover(workers: int, shared: float) -> Key:
     def first_cheaper(
-        shared: float = shared, cached: bool = True, lead: bool = True, rival: int = 0
+        shared: float = shared,
+        cached: bool = True,
+        lead: bool = True,
+        rival: int = 0,
+        last: int = 300,
     ) -> int:
-        turns, cache = np.arange(1, 301), Cache() if cached else None
+        turns, cache = np.arange(1, last + 1), Cache() if cached else None
         team = bill(Job(workers=workers, shared=shared), _PRICES, cache, turns=turns)
         alone = bill(Job(workers=rival, shared=shared), _PRICES, cache, turns=turns)
         cheaper = turns[(team.total if lead else team.workers) < alone.total]
@@ -65,6 +69,9 @@ def crossover(workers: int, shared: float) -> Key:
             max(0, right - 1)
         ),
         "this ignores shared, so the job keeps its default of 30%.": first_cheaper(Job.shared),
+        "search from 1 to 300 turns, no fewer and no more.": (
+            Either(0, right, first_cheaper(last=500)) if right > 100 or not right else right
+        ),
     }
 
 
@@ -75,13 +82,16 @@ def crossover(workers: int, shared: float) -> Key:
     (100, 10, 40),
     (10_000, 2_000, 100_000),
     (30_000, 500, 900_000),
+    (30_000, 10, 2_000_000),
 )
 def best_cycle(start: float, growth: float, penalty: float) -> Key:
     turns = np.arange(1, 501)
     costs = (resent_tokens(start, growth, turns) + penalty) / turns
     right, solved = turns[costs.argmin()], math.sqrt(2 * penalty / growth)
-    near = Either(solved, math.floor(solved), math.ceil(solved))
+    near = Either(solved, math.floor(solved), math.ceil(solved), min(solved, 500))
     return right, {
+        "a cycle may have at most 500 turns.": near if solved > 500 else right,
+        "this stops at 499, because a range leaves out its end.": min(right, 499),
         "this minimises the tokens in a cycle; a longer cycle also does more turns of work.": 1,
         "this is the cost per turn; the question asks for the number of turns.": costs.min(),
         "turns come whole: try the numbers on both sides of the formula's.": near if penalty else 1,

@@ -24,13 +24,15 @@ def hidden_wait(agents: int, per_hour: float, work: float, review: float) -> Key
     }
 
 
-@exercise((30, 10, 0.2), (30, 10, 0.7), (30, 10, 0.95), (10, 10, 0.9), (120, 5, 0.9))
+# With equal work and review, one agent gives exactly 0.5 by any method.
+@exercise((30, 10, 0.2), (10, 10, 0.5), (30, 10, 0.7), (30, 10, 0.95), (10, 10, 0.9), (120, 5, 0.9))
 def agents_needed(work: float, review: float, busy: float) -> Key:
-    def fewest(work: float, review: float) -> int:
+    def fewest(work: float, review: float, busy: float = busy) -> int:
         return int(np.sum(review_queue(np.arange(1, 60), work, review).busy < busy)) + 1
 
     right = fewest(work, review)
     return right, {
+        "a share that equals the target is enough.": fewest(work, review, busy + 1e-9),
         "this is the largest team that falls short; you want the next.": right - 1,
         "this is the answer for clockwork times. Uneven times leave the reviewer idle more.": (
             np.ceil(busy * (work + review) / review)
