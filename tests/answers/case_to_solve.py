@@ -91,6 +91,7 @@ WRONG = {
     },
     "biggest_spender": {
         "price times quantity": lambda: ("lead", 0.08),
+        "its dollars. What share": lambda: ("history", 46.76),
         "not its tokens": lambda: ("history", 0.70),
     },
     "system_to_run": {

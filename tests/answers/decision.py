@@ -63,6 +63,7 @@ WRONG = {
     },
     "worth_of_knowing": {
         "equally": lambda chances, costs: min(regrets([1] * len(costs), costs)) / len(costs),
+        "more than two": lambda chances, costs: min(regrets(chances, costs)[:2]),
         "not the first": lambda chances, costs: regrets(chances, costs)[0],
     },
 }

@@ -37,6 +37,8 @@ WRONG = {
     "finishes_unverified": {
         "accepts any check": lambda steps: "w" in initials(steps) and "c" not in initials(steps),
         "wrong way round": lambda steps: not re.search("w[^c]*$", initials(steps)),
+        "not checking it": lambda steps: bool(re.search("w[^cr]*$", initials(steps))),
+        "only at the last step": lambda steps: steps[-2].action == "write",
         "nothing to verify": lambda steps: not re.search("w.*c[^w]*$", initials(steps)),
     },
     "repeats_a_step": {

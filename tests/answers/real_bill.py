@@ -58,6 +58,7 @@ WRONG = {
     "best_cycle": {
         "at most 500": uncapped,
         "stops at 499": lambda *cycle: min(499, uncapped(*cycle)),
+        "penalty included": lambda start, growth, penalty: uncapped(start, growth, 0),
         "cost per turn": lambda *cycle: min(per_turn(*cycle)),
         "at least one turn": lambda start, growth, penalty: round((2 * penalty / growth) ** 0.5),
         "both sides": lambda start, growth, penalty: max(1, int((2 * penalty / growth) ** 0.5)),

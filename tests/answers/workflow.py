@@ -78,6 +78,7 @@ RIGHT = {
 }
 WRONG = {
     "unmet": {
+        "not equal it": lambda terms, answers: [id for id, _ in terms.items() - set(answers)],
         "trusts the id": lambda wanted, answers: [id for id in wanted if id not in dict(answers)],
         "was dropped": lambda r, a: [id for id, text in a if r[id].lower() not in text.lower()],
         "are met": lambda r, a: [id for id in r if id not in unmet(r, a)],

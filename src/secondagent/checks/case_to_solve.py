@@ -161,7 +161,11 @@ def biggest_spender() -> Key:
         0.02,
         "the agent is right. Divide its dollars, and not its tokens, by those of all the "
         "orchestrator's runs.",
-        {0.6: _MIXED, 0.32: "this is its share of the calls, and calls differ in size."},
+        {
+            0.6: _MIXED,
+            0.32: "this is its share of the calls, and calls differ in size.",
+            47.0: "these are its dollars. What share of the orchestrator's bill are they?",
+        },
     )
     return [name, figure], {}
 

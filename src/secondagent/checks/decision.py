@@ -118,6 +118,7 @@ def tipping_cost(one_cost: float, one_escaped: float, team_cost: float, team_esc
     ([0.5, 0.5], [[10, 14], [10, 8]]),
     ([0.5, 0.5], [[10, 12], [10, 30]]),
     ([0.8, 0.2], [[10, 14], [20, 8]]),
+    ([0.5, 0.5], [[10, 20, 12], [20, 10, 12]]),
     ([0.2, 0.5, 0.3], [[178, 190, 431], [178, 167, 431], [178, 150, 140]]),
 )
 def worth_of_knowing(chances: list[float], costs: list[list[float]]) -> Key:
@@ -127,6 +128,10 @@ def worth_of_knowing(chances: list[float], costs: list[list[float]]) -> Key:
     return right, {
         "this weights the possibilities equally. Use their chances.": (
             np.mean(costs, axis=0).min() - cheapest.mean()
+        ),
+        "there may be more than two designs to choose from.": Either(
+            averages[:2].min() - knowing,
+            averages[:2].min() - np.dot(chances, np.array(costs)[:, :2].min(axis=1)),
         ),
         "the sign is reversed: knowing can only lower the cost.": -right,
         "this is the average cost once you know. Take it from the cost of choosing now.": knowing,

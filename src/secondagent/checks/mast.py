@@ -85,6 +85,7 @@ def _run(*lines: str) -> tuple[list[Step]]:
     _run("Bo check pytest", "Ann write a.py", "Ann finish Done"),
     _run("Ann write a.py", "Bo check pytest", "Ann write b.py", "Ann finish Done"),
     _run("Ann write a.py", "Bo check pytest", "Bo say Green", "Ann finish Done"),
+    _run("Ann write a.py", "Bo say Looks fine", "Ann finish Done"),
     _run("Ann write a.py", "Bo read a.py", "Bo say Looks fine", "Ann finish Done"),
 )
 def finishes_unverified(steps: list[Step]) -> Key:
@@ -99,6 +100,9 @@ def finishes_unverified(steps: list[Step]) -> Key:
         ),
         "this is the wrong way round: return True when a write is left unchecked.": not right,
         "a run that wrote nothing has nothing to verify.": right or "write" not in actions,
+        "reading a change is not checking it: only a check clears a write.": (
+            right and "read" not in actions
+        ),
         "this looks only at the last step before the finish, but talk may come in between.": (
             actions[-2] == "write"
         ),

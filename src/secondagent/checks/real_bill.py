@@ -92,7 +92,7 @@ def best_cycle(start: float, growth: float, penalty: float) -> Key:
     return right, {
         "a cycle may have at most 500 turns.": near if solved > 500 else right,
         "this stops at 499, because a range leaves out its end.": min(right, 499),
-        "this minimises the tokens in a cycle; a longer cycle also does more turns of work.": 1,
+        "this is always 1. Divide a cycle's tokens, the penalty included, by its turns.": 1,
         "this is the cost per turn; the question asks for the number of turns.": costs.min(),
         "turns come whole: try the numbers on both sides of the formula's.": near if penalty else 1,
         "the formula is right, but a cycle has at least one turn, even with no penalty.": near,

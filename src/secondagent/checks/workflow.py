@@ -51,6 +51,9 @@ def unmet(requirements: dict[str, str], answers: Answers) -> Key:
         "the value has to be in an answer with that id, and not just somewhere in the bid.": (
             left((id, text) for id in requirements for _, text in answers)
         ),
+        "this finds nothing met. An answer need only contain the value, not equal it.": (
+            set(requirements)
+        ),
         "capital letters should make no difference.": left(answers, fold=str),
         "a requirement may have several answers, and one that states the value is enough.": (
             left(dict(answers).items())
