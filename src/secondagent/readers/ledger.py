@@ -248,15 +248,17 @@ class Ledger:
         starts, ends = self.bounds[agents].tolist(), self.bounds[agents + 1].tolist()
         return map(self.context.__getitem__, map(slice, starts, ends))
 
+    def _labelled(self, by: str) -> tuple[NDArray[Any], Integers]:
+        """The distinct sessions, roles, names or agents' own names, and which each agent has."""
+        if by == "session":
+            return np.array(self.sessions, object), self.session
+        if by == "role":
+            return np.array(["lead", "worker"], object), self.is_worker.astype(int)
+        names, number = _numbered(_without_number("", n) if by == "name" else n for n in self.names)
+        return np.array(names, object), number[self.name]
+
     def breakdown(self, by: str | None) -> Breakdown:
         """Sums by session, agent, name, role or model, or of everything."""
-        kinds, kind = _numbered(_without_number("", name) for name in self.names)
-        of_agents = {
-            "session": (np.array(self.sessions, object), self.session),
-            "agent": (np.array(self.names, object), self.name),
-            "role": (np.array(["lead", "worker"], object), self.is_worker.astype(int)),
-            "name": (np.array(kinds, object), kind[self.name]),
-        }
         labels: dict[str, NDArray[Any]]
         if by is None:
             labels, group = {}, np.zeros_like(self.agent)
@@ -264,10 +266,10 @@ class Ledger:
             models, number = _numbered(name for name, _ in self.models)
             labels, group = {by: np.array(models, object)}, number[self.model]
         elif by == "agent":
-            labels = {n: np.take(*of_agents[n]) for n in ("session", "agent", "role")}
+            labels = {n: np.take(*self._labelled(n)) for n in ("session", "agent", "role")}
             group = self.agent
         else:
-            names, number = of_agents[by]
+            names, number = self._labelled(by)
             labels, group = {by: names, "agents": np.bincount(number)}, number[self.agent]
         rows = summed(labels, group, {"calls": self.calls, **self.counts}, self.usd)
         return rows.take(np.argsort(rows.groups)) if by == "role" else rows
