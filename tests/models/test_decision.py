@@ -386,3 +386,26 @@ def test_a_trial_between_two_guessed_teams_sets_one_against_the_other(today):
     plan = Decision(replace(case, inputs=inputs, baseline=today), 200).trial
     assert plan.against == "B"
     assert plan.break_even == pytest.approx(0.2, abs=0.005)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_input_that_the_memo_leaves_out_would_change_a_total(seed):
+    """Whether a second try pays, and so whether its inputs matter, differs from draw to draw."""
+    rng = np.random.default_rng(seed)
+    usual = {"review_minutes": 10, "by_hand_minutes": 30, "defect_cost": 400, "failure": 0.2}
+    usual |= {"run_dollars": 0.03, "run_seconds": 60, "team.failure": 0.1, "team.rho": 0.2}
+    ranges = {
+        key: tuple(x * rng.uniform(0.5, 2) * np.array([0.5, 1, 2])) for key, x in usual.items()
+    }
+    fixed = {"jobs_per_month": 200, "budget": 2, "team.run_dollars": 0.1, "team.run_seconds": 90}
+    scenario = Scenario("Invoices", ranges | fixed, (Design("team"),))
+    drawn = {
+        key: rng.uniform(given.low, given.high, 500)
+        for key, given in scenario.relevant.items()
+        if given.uncertain
+    }
+    listed = Decision(scenario).relevant
+    assert drawn.keys() - listed.keys()
+    every = costs(scenario, **drawn)
+    for name, found in costs(scenario, **{k: v for k, v in drawn.items() if k in listed}).items():
+        assert np.isclose(found.total, every[name].total).mean() > 0.9

@@ -22,6 +22,7 @@ from secondagent.models.scenario import BY_HAND, Scenario, key_of
 DRAWS = 4_000
 CLOSE = 0.8  # a design that beats its rival in fewer draws than this is only ahead
 FEWEST_TASKS, MANY_TASKS = 20, 500  # in a trial that is worth running, and in one that few could
+_STARTS = 60  # draws from which each input is moved, to see whether it matters
 _BINS = 20
 _LIMITS = ("budget", "reviewer_hours")  # that a tight enough limit rules a design out is no news
 _FURTHEST = 20  # a search for a flip goes to 20 times a value, and to a 20th
@@ -98,16 +99,14 @@ def cheapest(found: Mapping[str, Costs]) -> Numbers:
     return np.where(np.isinf(totals).all(axis=0), len(found), np.argmin(totals, axis=0))
 
 
-def _one_at_a_time(
-    scenario: Scenario, paths: list[tuple[str, Floats]], **others: float
-) -> dict[str, Costs]:
+def _one_at_a_time(scenario: Scenario, paths: list[tuple[str, Floats]]) -> dict[str, Costs]:
     """The costs along all the paths, end to end. In each, one input moves.
 
     Costing each path by itself would make `decide` take half as long again.
     """
     keys = [key for key, _ in paths]
     moving = np.repeat(keys, [len(path) for _, path in paths])
-    values, still = np.concatenate([path for _, path in paths]), scenario.likely | others
+    values, still = np.concatenate([path for _, path in paths]), scenario.likely
     return costs(scenario, **{key: np.where(moving == key, values, still[key]) for key in keys})
 
 
@@ -138,17 +137,22 @@ class Decision:
     def relevant(self) -> dict[str, Quantity]:
         """The inputs that affect a figure, found by moving each one."""
         given = self.scenario.relevant
-        # Not from the likely values, where one that is 0 could hide the effect of another.
-        start = {key: (q.value + q.high) / 2 for key, q in given.items() if key not in METERED}
-        paths = [
-            (key, np.clip([value, value / 2, 2 * value + 0.01], *about(key).bounds))
-            for key, value in start.items()
-        ]
-        found = _one_at_a_time(self.scenario, paths, **start).values()
+        # From the likely values and from draws, since one input's value can hide another's effect.
+        starts = {
+            key: quantity.at(np.append(0, scores(key, _STARTS)))
+            for key, quantity in given.items()
+            if key not in METERED
+        }
+        moving = np.array([*starts])[:, None, None]
+        moved = {
+            key: np.clip(np.where(moving == key, [x, x / 2, 2 * x + 0.01], x), *about(key).bounds)
+            for key, x in starts.items()
+        }
+        found = costs(self.scenario, **moved).values()
         figures = (x for c in found for x in (c.total, c.dollars, c.elapsed, c.person, c.escaped))
-        triples = np.reshape(np.broadcast_arrays(*figures), (-1, len(paths), 3))
-        moves = ~np.isclose(triples, triples[..., :1], rtol=1e-9, atol=1e-12).all(axis=(0, 2))
-        kept = {*compress(start, moves.flat)} | {*_LIMITS}
+        start, *ends = np.moveaxis(np.array(np.broadcast_arrays(*figures)), 2, 0)
+        moves = ~np.isclose(ends, start, rtol=1e-9, atol=1e-12).all(axis=(0, 1, 3))
+        kept = {*compress(starts, moves.flat)} | {*_LIMITS}
         if any("run_dollars" in lacking for lacking in self.scenario.gaps.values()):
             kept |= {*METERED}
         if not given["switch_cost"].high:
