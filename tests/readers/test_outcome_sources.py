@@ -275,3 +275,26 @@ def test_lesson_06_takes_a_file_that_has_no_correlation(rows, tmp_path, capsys):
     path.write_text(f"task,passed\n{rows}")
     exec(code, {"EXAMPLE_OUTCOMES": {"one agent": path}, "read_outcomes": read_outcomes})
     assert "needs repeated tasks" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+@pytest.mark.parametrize("column", ["task", "system"])
+@pytest.mark.parametrize("error", ["#N/A", "#REF!", "#DIV/0!", "#NAME?"])
+def test_a_spreadsheets_error_is_no_name(tmp_path, suffix, column, error):
+    table = pd.DataFrame({"task": ["#1", "#2", "#3"], "system": "#A", "passed": True})
+    save = table.to_csv if suffix == ".csv" else table.to_excel
+    save(file := tmp_path / f"runs{suffix}", index=False)
+    assert read_outcomes(file).tasks == 3
+    table.loc[1, column] = error
+    save(file, index=False)
+    with pytest.raises(ValueError, match=f"3: {column} .*error"):
+        read_outcomes(file)
+
+
+def test_cells_that_only_look_filled_are_explained(tmp_path):
+    table = pd.DataFrame({"task": "t", "system": ["a", "b"], "passed": True})
+    table.set_index(["task", "system"]).to_excel(tmp_path / "merged.xlsx")
+    table.map(lambda _: "=1+0").to_excel(tmp_path / "formulas.xlsx", index=False)
+    for name in ("merged", "formulas"):
+        with pytest.raises(ValueError, match=rf"(?i)(empty|results)\..*{name}"):
+            read_outcomes(tmp_path / f"{name}.xlsx")

@@ -74,6 +74,7 @@ class Columns:
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # notes that no verdict should go without
     exact: bool = False  # whether a cost of 0 is known to mean free
+    if_empty: str = ""  # what else may have made a cell look empty
 
     def places(self, labels: Sequence[object], most: int = 10) -> str:
         """Where a person would find these rows, as in "lines 4, 9 and 12"."""
@@ -232,7 +233,8 @@ def _workbook_columns(
         )
     name, frame = found.popitem()
     note = f"Of the {len(sheets)} sheets, only {name!r} has the columns, and was read."
-    return Columns(f"{path}, sheet {name!r}", frame, notes=[note] if problems else [])
+    hint = ". Merged cells, and formulas that no spreadsheet has calculated, count as empty"
+    return Columns(f"{path}, sheet {name!r}", frame, notes=[note] * bool(problems), if_empty=hint)
 
 
 def file_columns(

@@ -27,6 +27,7 @@ _PASSES += " wahr vrai verdadero vero waar verdadeiro"
 _FAILURES += " falsch faux falso onwaar"
 _GRADES = dict.fromkeys(_PASSES.split(), 1) | dict.fromkeys(_FAILURES.split(), 0)
 _LONGEST_COINCIDENCE = 20  # rows of bare results that a second round may repeat by chance
+_ERROR_CELL = re.compile(r"#(N/[AD]|NV|[A-Z¡¿/0]{3,12}[!?])")  # such as #N/A, #REF! and #NAME?
 
 Ungraded = Literal["refuse", "skip", "fail"]
 
@@ -36,6 +37,10 @@ def grade(text: str) -> int:
     if number := re.fullmatch(r"([01])([.,]0*)?", text):
         return int(number[1])
     return _GRADES.get(text.casefold(), UNKNOWN)
+
+
+def _is_error_cell(text: str) -> bool:
+    return bool(_ERROR_CELL.fullmatch(text))
 
 
 def _each(texts: pd.Series, read: Callable[[str], object]) -> Any:
@@ -96,12 +101,14 @@ def _check(table: Columns, ungraded: Ungraded, family: str | None) -> None:
         if "family" not in table.frame:
             raise ValueError(f"{table.source} has no family {family!r}, having no family column")
         _drop(table, (table.frame.family != family).to_numpy())
-    for name in ("task", "system", "cluster"):
-        if name in table.frame and (blank := (table.frame[name] == "").to_numpy()).any():
-            raise table.error(blank, f"{name} is empty")
+    for name in (name for name in ("task", "system", "cluster") if name in table.frame):
+        if (blank := (table.frame[name] == "").to_numpy()).any():
+            raise table.error(blank, f"{name} is empty{table.if_empty}")
+        if (broken := _each(table.frame[name], _is_error_cell) > 0).any():
+            raise table.error(broken, f"{name} is a spreadsheet's error, and no name")
     _read_grades(table, ungraded)
     if table.frame.empty and family is None:
-        raise ValueError(f"{table.source} has no graded results")
+        raise ValueError(f"{table.source} has no graded results{table.if_empty}")
     for name in AMOUNTS:
         table.frame[name] = table.amounts(name, name == "tokens") if name in table.frame else np.nan
 
