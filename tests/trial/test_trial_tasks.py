@@ -164,7 +164,15 @@ def test_verdicts(review, verdict):
 
 @pytest.mark.parametrize(
     ("selection", "choice"),
-    [("2", 2), ("**3**.", 3), ("Reply 2: 7 + 1", 2), ("12", None), ("Reply 1 or reply 2", None)],
+    [
+        ("2", 2),
+        ("**3**.", 3),
+        ("Reply 2: 7 + 1", 2),
+        ("Best: 2", 2),
+        ("The best 2 of 3", None),
+        ("12", None),
+        ("Reply 1 or reply 2", None),
+    ],
 )
 def test_choices(selection, choice):
     assert choice_of(selection, 3) == choice

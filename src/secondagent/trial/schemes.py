@@ -143,7 +143,7 @@ def choice_of(selection: str, team: int) -> int | None:
     named = (
         [bare[1]]
         if bare
-        else re.findall(r"(?i)\b(?:reply|answer|option)\W{0,3}(\d{1,2})\b", selection)
+        else re.findall(r"(?i)\b(?:reply|answer|option|best:)\W{0,3}(\d{1,2})\b", selection)
     )
     return int(named[0]) if len(set(named)) == 1 and 1 <= int(named[0]) <= team else None
 
