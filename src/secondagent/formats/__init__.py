@@ -6,6 +6,6 @@ Coding agents:  claude_code, codex (codex_lines), and for both session_families 
 Spans:          opentelemetry (otlp_spans, otlp_steps), span_tree, call_histories
 Evaluations:    inspect_ai, promptfoo, system_settings, trial_file
 Other traces:   plain_runs, from messages (JSON) or transcripts (text); mast_data, tool_kinds
-Tables:         tables (text, a row at a time), workbooks, columns (any kind, for pandas), call_table
+Tables:         tables (text, a row at a time), workbooks, columns (as a DataFrame), call_table
 Prices:         genai_price_table
 """
